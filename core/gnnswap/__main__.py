@@ -1,0 +1,3 @@
+from gnnswap.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Data sets as plugin-neutral records. Nothing here imports torch at the top."""

@@ -1,0 +1,64 @@
+"""What is known of a data set before it is loaded."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from gnnswap.errors import unknown
+from gnnswap.pointers import Pointer
+
+Labels = Literal["measured", "estimated", "surrogate", "proxy", "computed", "unstated"]
+
+
+@dataclass(frozen=True)
+class DataFile:
+    """A file found as `<data folder>/<path>`, or downloaded if it has a `url` and a `sha256`."""
+
+    path: str
+    url: str | None = None
+    sha256: str | None = None
+    origin: str = ""
+    """Where a user gets a file that cannot be downloaded for them."""
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    higher_is_better: bool = True
+    labels: Labels = "measured"
+    files: tuple[DataFile, ...] = ()
+    """What this target needs besides the data set's own files."""
+
+
+@dataclass(frozen=True)
+class FileOptions:
+    """What a user says about a data file of their own."""
+
+    lower_is_better: bool = False
+    split_column: str | None = None
+    group_column: str | None = None
+
+
+@dataclass(frozen=True)
+class DatasetInfo:
+    name: str
+    summary: str
+    load: Pointer
+    """`(targets, settings) -> Dataset`, holding at least the targets named."""
+    targets: tuple[Target, ...]
+    """The first is the default."""
+    graphs: int | None = None
+    source: str = ""
+    files: tuple[DataFile, ...] = ()
+    family: str = ""
+    """Data sets of one family share an encoding, which a plugin may rely on."""
+    requires: tuple[str, ...] = ()
+    """Optional packages that loading imports."""
+
+    path: str | None = None
+    """Of a user's own file."""
+
+    def target(self, name: str) -> Target:
+        for target in self.targets:
+            if target.name == name:
+                return target
+        raise unknown(f"{self.name} target", name, (target.name for target in self.targets))

@@ -1,0 +1,1 @@
+"""A module per bundled data set: its record and its loader."""
