@@ -1,0 +1,1 @@
+"""Layers: built from a `Slot`, called as `(x, edge_index, edge_attr, batch)`, unaware of any host."""

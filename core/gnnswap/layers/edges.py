@@ -1,0 +1,12 @@
+"""Changes to an edge list."""
+
+import torch
+from torch import Tensor
+
+
+def with_reverse_edges(edge_index: Tensor, edge_attr: Tensor | None) -> tuple[Tensor, Tensor | None]:
+    """Append each missing reverse edge, with a copy of its edge's features."""
+    source, target = edge_index
+    missing = ~torch.isin((target << 32) + source, (source << 32) + target)
+    edge_index = torch.cat([edge_index, edge_index[:, missing].flip(0)], dim=1)
+    return edge_index, None if edge_attr is None else torch.cat([edge_attr, edge_attr[missing]])

@@ -1,0 +1,57 @@
+"""The records that describe a layer and the place where it goes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from gnnswap.options import Option, Value
+from gnnswap.pointers import Pointer
+
+UPSTREAM = "upstream"
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A place for one layer in a host."""
+
+    in_width: int
+    out_width: int
+    edge_width: int = 0
+    degrees: tuple[int, ...] = ()
+    """In-degree histogram of the training graphs. The core fills it for layers that need it."""
+
+
+@dataclass(frozen=True)
+class LayerInfo:
+    name: str
+    build: Pointer | None
+    """`(slot, **options) -> Module`, called as `(x, edge_index, edge_attr, batch)`."""
+    summary: str = ""
+    options: tuple[Option, ...] = ()
+    uses_edge_features: bool = False
+    symmetrises: bool = False
+    """Information also flows against the edges, which alone can raise a score on DAGs."""
+    passes_messages: bool = True
+    needs_degrees: bool = False
+    multi_hop: bool = False
+    attention: bool = False
+
+
+@dataclass(frozen=True)
+class LayerChoice:
+    """A layer with every option resolved."""
+
+    info: LayerInfo
+    options: Mapping[str, Value] = field(default_factory=dict)
+
+    @property
+    def is_upstream(self) -> bool:
+        return self.info.name == UPSTREAM
+
+    def __str__(self) -> str:
+        """The one spelling of this choice: the name, and the options that are not at their defaults."""
+        changed = [
+            f"{option.name}={str(value).lower() if isinstance(value, bool) else value}"
+            for option in self.info.options
+            if (value := self.options[option.name]) != option.default
+        ]
+        return f"{self.info.name}:{','.join(changed)}" if changed else self.info.name

@@ -1,0 +1,118 @@
+"""The swap audit: faults that would still train to a believable score stop the run here."""
+
+import copy
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from gnnswap.errors import AuditError
+from gnnswap.swap.calls import detached, node_rows
+from gnnswap.swap.flow import Call, carried, sample_edges
+from gnnswap.swap.patch import Swap
+from gnnswap.swap.streams import undisturbed
+from gnnswap.swap.swapped import Swapped
+
+Forward = Callable[[nn.Module, Sequence[int]], Tensor]
+"""Runs a model on some of the probe graphs, as one batch, and gives an output per graph."""
+
+
+def audit(model: nn.Module, slots: Sequence[str], swap: Swap, forward: Forward, graphs: int) -> int:
+    """Check a copy of `model` on `graphs` probe graphs. Gives the count of its slots' dead parameters."""
+    with undisturbed():
+        model = copy.deepcopy(model).eval()
+        layers = {name: model.get_submodule(name) for name in slots}
+        calls: dict[str, list[Call]] = defaultdict(list)
+        outputs: dict[str, list[Tensor]] = defaultdict(list)
+        hooks = []
+        for name, layer in layers.items():
+            before, after = partial(_keep_call, calls[name]), partial(_keep_output, outputs[name])
+            hooks += [
+                layer.register_forward_pre_hook(before, with_kwargs=True),
+                layer.register_forward_hook(after),
+            ]
+        together = forward(model, range(graphs))
+        for hook in hooks:
+            hook.remove()
+        if not together.isfinite().all():
+            raise AuditError(f"With layer {swap.layer}, the untrained model's output is not finite.")
+        # Unequal weights, as a plain sum has no gradient through a normalisation across the batch.
+        (together * torch.arange(1, graphs + 1).to(together)).sum().backward()
+        for name, layer in layers.items():
+            if not calls[name]:
+                raise AuditError(f"The model never calls its layer {name}, so swapping it changes nothing.")
+            check_gradient(name, layer, outputs[name])
+            check_messages(name, layer, calls[name], swap)
+        _check_batch_independence(model, forward, together.detach(), swap)
+        return sum(p.numel() for layer in layers.values() for p in _trainable(layer) if not _has_gradient(p))
+
+
+def check_gradient(name: str, layer: nn.Module, outputs: Sequence[Tensor]) -> None:
+    if not any(map(_has_gradient, _trainable(layer) or outputs)):
+        raise AuditError(
+            f"No gradient reaches the layer at {name}: its output does not affect the prediction."
+        )
+
+
+def check_messages(name: str, layer: nn.Module, calls: Sequence[Call], swap: Swap) -> None:
+    """The layer must carry messages where the original did, and nowhere else unless it says so."""
+    info = swap.layer.info
+    if not info.passes_messages:
+        return
+    original = layer.fitting.original.eval() if isinstance(layer, Swapped) else layer
+    with_edges = [(call, edges) for call in calls if (edges := sample_edges(original, call))]
+    if not with_edges:
+        raise AuditError(f"The layer at {name} is given no edges, so no layer could pass a message there.")
+    for position in sorted({0, len(with_edges) - 1}):
+        call, edges = with_edges[position]
+        pairs = {*edges, *(edge[::-1] for edge in edges)}
+        new = carried(layer, original, call, pairs)
+        if not new:
+            raise AuditError(f"Layer {swap.layer} passes no messages at {name}; it would train as an MLP.")
+        if original is layer:
+            continue
+        original.to(next(layer.parameters(), torch.empty(0)).device)
+        host = carried(original, original, call, pairs)
+        host |= {edge for edge in edges if edge[::-1] not in host}
+        if new - host and not (info.symmetrises or swap.both_directions):
+            raise AuditError(
+                f"Layer {swap.layer} passes messages against the host's direction at {name}. If the layer has "
+                "to, declare symmetrises=True; otherwise the seam has turned the edges round."
+            )
+        if any(not {pair, pair[::-1]} & host & new for pair in host):
+            raise AuditError(
+                f"Layer {swap.layer} passes no messages along some of the host's edges at {name}. "
+                "A layer that normalises by out-degree does this to the sinks of a directed graph."
+            )
+
+
+@torch.no_grad()
+def _check_batch_independence(model: nn.Module, forward: Forward, together: Tensor, swap: Swap) -> None:
+    half = (len(together) + 1) // 2
+    gap = float((forward(model, range(half)) - together[:half]).abs().max())
+    if gap > 1e-5 + 1e-4 * float(together.abs().max()):
+        raise AuditError(
+            f"With layer {swap.layer}, a graph's output depends on its batch-mates (by {gap:.2g}). "
+            "Something normalises, attends or samples across the batch in evaluation mode."
+        )
+
+
+def _keep_call(calls: list[Call], layer: nn.Module, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+    calls.append(Call(detached(args), detached(kwargs)))
+
+
+def _keep_output(outputs: list[Tensor], layer: nn.Module, args: tuple[Any, ...], output: Any) -> None:
+    if (rows := node_rows(output)).requires_grad:
+        rows.retain_grad()
+        outputs.append(rows)
+
+
+def _trainable(layer: nn.Module) -> list[Tensor]:
+    return [parameter for parameter in layer.parameters() if parameter.requires_grad]
+
+
+def _has_gradient(tensor: Tensor) -> bool:
+    return tensor.grad is not None and bool(tensor.grad.any())
