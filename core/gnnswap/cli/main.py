@@ -1,0 +1,54 @@
+"""The `gnnswap` command: its subcommands, and how errors reach the user."""
+
+import pkgutil
+from typing import Any
+
+import click
+
+from gnnswap.errors import GnnswapError, unknown
+from gnnswap.text import terminal_text
+
+INTERRUPTED = 130
+# Summaries stand here so that `--help` imports no command.
+COMMANDS = {
+    "run": ("gnnswap.cli.run:run", "Train layers inside plugins, and compare them."),
+    "report": ("gnnswap.cli.report:report", "Compare stored runs: tables, verdicts and figures."),
+    "verify": ("gnnswap.cli.verify:verify", "Check plugins against their upstreams' numbers."),
+    "predict": ("gnnswap.cli.predict:predict", "Score new graphs with a stored model."),
+    "explain": ("gnnswap.cli.explain:explain", "Show what a stored model has learnt."),
+    "distill": ("gnnswap.cli.distill:distill", "Turn a stored model into one that passes no messages."),
+    "exec": ("gnnswap.cli.script:exec_script", "Swap a layer in any PyG script, with no plugin."),
+    "plugin": ("gnnswap.cli.plugin:plugin", "Scan a repository, start a plugin, or check one."),
+    "list": ("gnnswap.cli.listing:listing", "Show the plugins, layers, data sets or options."),
+    "fetch": ("gnnswap.cli.fetch:fetch", "Fetch checkouts and data ahead of a run."),
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in COMMANDS:
+            raise click.UsageError(str(unknown("command", cmd_name, COMMANDS)), ctx)
+        return pkgutil.resolve_name(COMMANDS[cmd_name][0])
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except GnnswapError as error:
+            click.echo(f"Error: {terminal_text(str(error))}", err=True)
+            ctx.exit(error.exit_status)
+        except KeyboardInterrupt:
+            click.echo("\nInterrupted. Finished runs are kept, and the same command carries on.", err=True)
+            ctx.exit(INTERRUPTED)
+
+
+@click.group("gnnswap", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="gnnswap")
+def main() -> None:
+    """Find out which message-passing layer is best for your graph regressor."""

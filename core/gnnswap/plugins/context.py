@@ -1,0 +1,77 @@
+"""The records that pass between the core and a plugin's hooks during a run."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from gnnswap.data.graphs import Dataset
+from gnnswap.data.splits import Split, settle
+from gnnswap.layers.info import LayerChoice
+from gnnswap.settings import Settings
+from gnnswap.units import Scaling
+
+State = dict[str, Any]
+"""All that a model needs to be built and fed, stored with its weights: builtins and tensors only."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """One model on one split."""
+
+    dataset: str
+    family: str
+    target: str
+    train_target: str
+    higher_is_better: bool
+    """Of `train_target`."""
+    layer: LayerChoice
+    seed: int
+    recipe: Mapping[str, Any]
+    device: str
+    source: Path | None
+    """A throwaway copy of the checkout, already importable. The working directory is throwaway too."""
+    settings: Settings
+    progress: Callable[[int, int], None]
+    """Takes the steps done and the steps in all."""
+
+    def settle(self, proposed: Split, dataset: Dataset) -> Split:
+        """The upstream's split, unless the data set has a split or group column, which wins."""
+        return settle(proposed, dataset, self.recipe["train_size"], self.seed)
+
+    def track(self, loader: Any, epochs: int) -> Any:
+        """`loader`, reporting progress as a loop that the plugin does not own goes through it."""
+        return _Tracked(loader, len(loader) * epochs, self.progress)
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """What `load_data` makes of a data set."""
+
+    split: Split
+    scaling: Scaling | None
+    """How labels map to the model's outputs. `None` for a model that only ranks: its outputs must rise
+    with the label, and the core calibrates them on the training set."""
+    state: State = field(default_factory=dict)
+    payload: Any = None
+    """Whatever `fit` and `compute_metrics` need, such as the upstream's loaders. It is not stored."""
+    departures: tuple[str, ...] = ()
+    """Where this run differs from the published code. Empty under `as_published=true`."""
+
+
+class _Tracked:
+    def __init__(self, loader: Any, total: int, progress: Callable[[int, int], None]) -> None:
+        self._loader, self._total, self._progress = loader, total, progress
+        self._done = 0
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loader, name)
+
+    def __len__(self) -> int:
+        return len(self._loader)
+
+    def __iter__(self) -> Iterator[Any]:
+        for batch in self._loader:
+            yield batch
+            self._done += 1
+            self._progress(self._done, self._total)

@@ -1,0 +1,85 @@
+"""One loaded plugin: its hooks, checked, and the options that it ends up with."""
+
+import inspect
+from functools import cached_property
+from types import ModuleType
+from typing import Any
+
+import pluggy
+
+from gnnswap.errors import InputError, unknown
+from gnnswap.options import Option, TrainSize
+from gnnswap.plugins import hookspecs
+from gnnswap.plugins.info import PluginInfo
+
+HOOKS = tuple(name for name, value in vars(hookspecs).items() if hasattr(value, "gnnswap_spec"))
+_NEEDED = ("describe", "load_data", "build_predictor")
+
+CORE_OPTIONS = (
+    TrainSize(default=0.8),
+    Option("edges", "host", "`both` adds the reverse edges for every layer", ("host", "both")),
+    Option("match_params", False, "size each layer to the parameter count of the one it replaces"),
+    Option("as_published", False, "undo every default that departs from the published code"),
+    Option("threads", 1, "CPU threads of one run", minimum=1, maximum=256),
+)
+DEFAULT_LOOP_OPTIONS = (
+    Option("epochs", 40, "passes over the training set", minimum=1),
+    Option("batch_size", 64, "graphs in a training step", minimum=2),
+    Option("lr", 3e-3, "AdamW's learning rate, before cosine decay", minimum=0),
+    Option("weight_decay", 1e-2, "AdamW's weight decay", minimum=0),
+)
+
+
+class Plugin:
+    """A module with hooks. One that only registers layers or data sets is no host."""
+
+    def __init__(self, module: ModuleType, origin: str, source_hash: str | None) -> None:
+        self.origin = origin
+        self.source_hash = source_hash
+        """Of a user's code, which can change without a results version saying so."""
+        self._manager = pluggy.PluginManager(hookspecs.PROJECT)
+        self._manager.add_hookspecs(hookspecs)
+        try:
+            self._manager.register(module)
+        except pluggy.PluginValidationError as error:
+            raise InputError(f"{origin}: {error}") from error
+        self._check_hooks(module)
+
+    def has(self, hook: str) -> bool:
+        return bool(getattr(self._manager.hook, hook).get_hookimpls())
+
+    def call(self, hook: str, **arguments: Any) -> Any:
+        return getattr(self._manager.hook, hook)(**arguments)
+
+    @property
+    def is_host(self) -> bool:
+        return self.has("describe")
+
+    @cached_property
+    def info(self) -> PluginInfo:
+        info = self.call("describe")
+        if not isinstance(info, PluginInfo):
+            raise InputError(f"{self.origin}: describe must return a PluginInfo.")
+        return info
+
+    @cached_property
+    def options(self) -> tuple[Option, ...]:
+        """Its own, and those of the core that it does not declare itself."""
+        own = {option.name for option in self.info.options}
+        inherited = (*(() if self.has("fit") else DEFAULT_LOOP_OPTIONS), *CORE_OPTIONS)
+        return (*self.info.options, *(option for option in inherited if option.name not in own))
+
+    def _check_hooks(self, module: ModuleType) -> None:
+        for caller in self._manager.get_hookcallers(module) or ():
+            if caller.name not in HOOKS:
+                raise InputError(f"{self.origin}: {unknown('hook', caller.name, HOOKS)}")
+        for name in HOOKS:
+            function = getattr(module, name, None)
+            if inspect.isfunction(function) and function.__module__ == module.__name__ and not self.has(name):
+                raise InputError(f"{self.origin}: {name} is named like a hook, but lacks @gnnswap.hookimpl.")
+        present = [name for name in HOOKS if self.has(name)]
+        if not present:
+            raise InputError(f"{self.origin} has no hooks. Mark each with @gnnswap.hookimpl.")
+        missing = [name for name in _NEEDED if name not in present]
+        if missing and not all(name.startswith("register_") for name in present):
+            raise InputError(f"{self.origin} lacks the hook {' and '.join(missing)}.")

@@ -1,0 +1,1 @@
+"""From a request to result folders: planning, processes, training and the store."""

@@ -1,0 +1,150 @@
+"""A plugin bound to one run, inside that run's process."""
+
+import dataclasses
+import json
+import os
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from gnnswap.data.graphs import Dataset
+from gnnswap.data.splits import check_split
+from gnnswap.data.tensors import to_batch
+from gnnswap.errors import GnnswapError, InputError
+from gnnswap.layers.info import Slot
+from gnnswap.plugins.checkout import ensure_checkout
+from gnnswap.plugins.context import Prepared, Run, State
+from gnnswap.plugins.plugin import Plugin
+from gnnswap.plugins.registry import Registry
+from gnnswap.runs.devices import claim
+from gnnswap.runs.spec import RunSpec
+from gnnswap.settings import Settings
+from gnnswap.swap.patch import Swap, marked_slots, patched
+from gnnswap.swap.streams import seed_everything
+
+_BATCH_GRAPHS = 512
+_BATCH_NODES = 4096
+
+
+@dataclass(frozen=True)
+class Host:
+    plugin: Plugin
+    run: Run
+    swap: Swap
+
+    def load_data(self, dataset: Dataset) -> Prepared:
+        seed_everything(self.run.seed)
+        data = self.plugin.call("load_data", run=self.run, dataset=dataset)
+        if not isinstance(data, Prepared):
+            raise GnnswapError(f"{self.plugin.origin}: load_data must return a Prepared.")
+        check_split(data.split, dataset)
+        return data
+
+    def build_original(self, state: State) -> tuple[nn.Module, dict[str, Slot]]:
+        """The model with its own layers, and the slots that they stand in."""
+        with patched(self.swap.seam):
+            model = self.plugin.call("build_predictor", run=self.run, state=state)
+        if not isinstance(model, nn.Module):
+            raise GnnswapError(f"{self.plugin.origin}: build_predictor must return a torch module.")
+        return model.to(self.run.device), marked_slots(model)
+
+    def make_batch(self, state: State, graphs: Dataset) -> Any:
+        if not self.plugin.has("make_batch"):
+            return to_batch(graphs).to(self.run.device)
+        unlabelled = dataclasses.replace(graphs, targets={})
+        return self.plugin.call("make_batch", run=self.run, state=state, graphs=unlabelled)
+
+    def predict(self, state: State, model: nn.Module, batch: Any) -> Tensor:
+        if not self.plugin.has("predict"):
+            return model(batch).reshape(-1)
+        return self.plugin.call("predict", run=self.run, state=state, model=model, batch=batch).reshape(-1)
+
+    def forward(self, state: State, model: nn.Module, graphs: Dataset) -> Tensor:
+        """The model's output for each graph, as one batch."""
+        outputs = self.predict(state, model, self.make_batch(state, graphs))
+        if len(outputs) != len(graphs):
+            raise GnnswapError(
+                f"The model gave {len(outputs)} outputs for {len(graphs)} graphs; it must give one each."
+            )
+        return outputs
+
+    @torch.no_grad()
+    def outputs(self, state: State, model: nn.Module, graphs: Dataset) -> np.ndarray:
+        """The same for any number of graphs, in evaluation mode and in bounded memory."""
+        model.eval()
+        outputs = np.empty(len(graphs))
+        for rows in batches(graphs):
+            outputs[rows] = self.forward(state, model, graphs.subset(rows)).cpu().numpy()
+        return outputs
+
+
+def batches(
+    graphs: Dataset, most_graphs: int = _BATCH_GRAPHS, most_nodes: int = _BATCH_NODES
+) -> Iterator[np.ndarray]:
+    """Consecutive positions, each lot within a budget of graphs and of nodes."""
+    start = 0
+    while start < len(graphs):
+        fitting = int(np.searchsorted(graphs.node_ptr, graphs.node_ptr[start] + most_nodes, side="right")) - 1
+        stop = min(max(fitting, start + 1), start + most_graphs)
+        yield np.arange(start, stop)
+        start = stop
+
+
+def open_host(spec: RunSpec, device: str, settings: Settings) -> Host:
+    """Give this process over to one run: its device, threads, working directory and upstream."""
+    kind = claim(device)
+    torch.set_num_threads(int(spec.recipe["threads"]))
+    registry = Registry(spec.files)
+    plugin, layer = registry.host(spec.plugin), registry.layer(spec.layer)
+    planned = (spec.provenance["plugin_source"], spec.provenance["layer_sources"])
+    if planned != (plugin.source_hash, registry.layer_sources(layer)):
+        raise InputError("The source of the plugin or the layer has changed since this run was planned.")
+    layer = dataclasses.replace(layer, options={**layer.options, **spec.layer_options})
+    scratch = Path(tempfile.mkdtemp())
+    source = None
+    if upstream := plugin.info.upstream:
+        skip = shutil.ignore_patterns(".git")
+        source = shutil.copytree(ensure_checkout(upstream, settings), scratch / "source", True, skip)
+        sys.path.insert(0, str(source / upstream.import_root))
+    (scratch / "work").mkdir()
+    os.chdir(scratch / "work")
+    run = Run(
+        dataset=spec.dataset,
+        family=spec.data.family,
+        target=spec.target,
+        train_target=spec.train_target,
+        higher_is_better=spec.data.train_higher_is_better,
+        layer=layer,
+        seed=spec.seed,
+        recipe=spec.recipe,
+        device=kind,
+        source=source,
+        settings=settings,
+        progress=progress_writer(),
+    )
+    plugin.call("set_up", run=run)
+    swap = Swap(plugin.info.seam_for(spec.recipe, layer), layer, spec.seed, spec.recipe["edges"] == "both")
+    return Host(plugin, run, swap)
+
+
+def progress_writer() -> Callable[[int, int], None]:
+    """Tells the driver how far this process is, through the file that `Launcher.call` watches."""
+    path = Path(tempfile.gettempdir()) / "progress"
+    last = 0.0
+
+    def write(done: int, total: int) -> None:
+        nonlocal last
+        if time.monotonic() - last > 0.1 or done == total:
+            last = time.monotonic()
+            path.write_text(json.dumps([done, total]))
+
+    return write

@@ -1,0 +1,31 @@
+"""Planning and running on this machine."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from gnnswap.runs.devices import device_slots
+from gnnswap.runs.engine import Progress, Runner
+from gnnswap.runs.launcher import Launcher
+from gnnswap.runs.record import LOG
+from gnnswap.runs.spec import Plan, Request, RunSpec
+from gnnswap.settings import Settings
+
+
+def plan_runs(
+    launcher: Launcher, requests: Sequence[Request], device: str | None, settings: Settings
+) -> Plan:
+    return launcher.call("gnnswap.runs.planning:make_plan", requests, device, settings, launcher.folder)
+
+
+def local_runners(launcher: Launcher, plan: Plan, jobs: int | None, settings: Settings) -> list[Runner]:
+    threads = max(spec.provenance["threads"] for spec in plan.specs)
+    slots = device_slots(plan.devices, jobs, threads, plan.memory_mb)[: len(plan.specs)]
+    return [partial(run_here, launcher, device, settings) for device in slots]
+
+
+def run_here(
+    launcher: Launcher, device: str, settings: Settings, spec: RunSpec, folder: Path, progress: Progress
+) -> None:
+    function = "gnnswap.runs.training:train_and_store"
+    launcher.call(function, spec, device, settings, folder, log=folder / LOG, on_progress=progress)

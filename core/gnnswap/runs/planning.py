@@ -1,0 +1,184 @@
+"""From requests to run specs. All that can be refused is refused here, before any training.
+
+This runs in a child process, as users' files and PyG class names need torch.
+"""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from gnnswap.data.info import DatasetInfo, FileOptions
+from gnnswap.data.structure import cyclic_graphs
+from gnnswap.errors import Incompatible, InputError, unknown
+from gnnswap.layers.build import build_layer
+from gnnswap.layers.catalog import ALL
+from gnnswap.layers.info import LayerChoice, Slot
+from gnnswap.options import Value, parse_numbers, resolve_options
+from gnnswap.plugins.checkout import ensure_checkout
+from gnnswap.plugins.info import Preset
+from gnnswap.plugins.plugin import Plugin
+from gnnswap.plugins.registry import Registry, is_file
+from gnnswap.runs.devices import find_devices
+from gnnswap.runs.spec import RESULTS_VERSION, DataFileUse, Plan, Request, RunSpec
+from gnnswap.runs.staging import Staged, stage
+from gnnswap.settings import Settings
+
+DEFAULT_PLUGIN = "pyg"
+
+
+@dataclass(frozen=True)
+class _Task:
+    """One plugin on one data set, with its names and options checked but nothing loaded."""
+
+    request: Request
+    plugin: Plugin
+    dataset: DatasetInfo
+    target: str
+    train_target: str
+    layers: tuple[LayerChoice, ...]
+    recipes: tuple[Mapping[str, Value], ...]
+
+
+def make_plan(requests: Sequence[Request], device: str | None, settings: Settings, folder: Path) -> Plan:
+    """Loaded data sets are left in `folder`. Names are checked first, as loading and fetching are slow."""
+    registry = Registry(Path(name) for request in requests for name in request.plugins if is_file(name))
+    describe = functools.cache(registry.dataset)
+    skipped: list[str] = []
+    tasks = [task for request in requests for task in _tasks(request, registry, describe, skipped)]
+    memory_mb = max((task.plugin.info.memory_mb for task in tasks), default=1)
+    devices = find_devices(device, memory_mb)
+
+    @functools.cache
+    def staged(dataset: DatasetInfo, target: str, train_target: str) -> Staged:
+        return stage(dataset, target, train_target, settings, folder)
+
+    specs: dict[str, RunSpec] = {}
+    for task in tasks:
+        if task.plugin.info.upstream:
+            ensure_checkout(task.plugin.info.upstream, settings)
+        data = staged(task.dataset, task.target, task.train_target)
+        try:
+            specs.update(
+                {spec.key: spec for spec in _specs(task, data, registry, devices[0].partition(":")[0])}
+            )
+        except Incompatible as error:
+            _refuse(task.request, task.plugin, task.dataset, str(error), skipped)
+    if not specs:
+        raise InputError("\n".join(["Nothing can run.", *skipped]))
+    return Plan(tuple(specs.values()), tuple(skipped), devices, memory_mb)
+
+
+def choose_layers(names: Sequence[str], registry: Registry) -> tuple[LayerChoice, ...]:
+    """`--layer` values as layers, each of which has been built once."""
+    texts = [text for name in names for text in (ALL if name.lower() == "all" else [name])]
+    layers = tuple({str(layer): layer for layer in map(registry.layer, texts)}.values())
+    for layer in layers:
+        if not layer.is_upstream:
+            build_layer(layer, Slot(16, 16))
+    return layers
+
+
+def software(device: str, threads: Value) -> dict[str, Any]:
+    """The part of a spec's provenance that belongs to the machine and its packages."""
+    versions = {package: metadata.version(package) for package in ("torch", "torch_geometric")}
+    return {"results_version": RESULTS_VERSION, "versions": versions, "device": device, "threads": threads}
+
+
+def _tasks(
+    request: Request, registry: Registry, describe: Callable[..., DatasetInfo], skipped: list[str]
+) -> Iterator[_Task]:
+    plugins = registry.select(request.plugins) or [registry.host(DEFAULT_PLUGIN)]
+    layers = choose_layers(request.layers, registry)
+    known = {option.name: None for plugin in plugins for option in plugin.options}
+    for name in request.overrides:
+        if name not in known:
+            raise unknown("option", name, known)
+    for plugin in plugins:
+        info = plugin.info
+        for name in request.datasets or [info.default_dataset]:
+            dataset = describe(name, request.file_options)
+            if request.file_options != FileOptions() and not any(
+                describe(other, request.file_options).path for other in request.datasets
+            ):
+                raise InputError(
+                    "--lower-is-better, --split-column and --group-column describe a data file of your own; "
+                    f"{dataset.name} declares these itself."
+                )
+            if info.families and dataset.family not in info.families:
+                _refuse(
+                    request, plugin, dataset, f"it takes only {', '.join(info.families)} graphs.", skipped
+                )
+                continue
+            preset = info.preset(dataset)
+            target = dataset.target(request.target or preset.target or dataset.targets[0].name).name
+            partner = info.train_target(target) if info.train_target else target
+            if not any(partner == candidate.name for candidate in dataset.targets):
+                partner = target
+            train_target = dataset.target(request.train_target or partner).name
+            recipes = _recipes(plugin, preset, request.overrides)
+            for recipe, layer in itertools.product(recipes, layers):
+                info.seam_for(recipe, layer)
+            yield _Task(request, plugin, dataset, target, train_target, layers, recipes)
+
+
+def _recipes(plugin: Plugin, preset: Preset, overrides: Mapping[str, Value]) -> tuple[dict[str, Value], ...]:
+    """One recipe, or one a fold for `fold=0-4`. An override reaches the plugins that have that option."""
+    names = {option.name for option in plugin.options}
+    given = {**preset.recipe, **{name: value for name, value in overrides.items() if name in names}}
+    folds = (
+        [{"fold": fold} for fold in parse_numbers(str(given["fold"]), "folds")] if "fold" in given else [{}]
+    )
+    return tuple(resolve_options(plugin.options, {**given, **fold}, plugin.info.name) for fold in folds)
+
+
+def _specs(task: _Task, data: Staged, registry: Registry, device: str) -> list[RunSpec]:
+    info, dataset, recipes = task.plugin.info, data.dataset, task.recipes
+    if info.dags_only and len(cyclic := cyclic_graphs(dataset)):
+        raise Incompatible(f"it takes only DAGs, and graph {dataset.ids[cyclic[0]]} has a cycle.")
+    if "split" in dataset.columns and "train_size" not in task.request.overrides:
+        recipes = tuple({**recipe, "train_size": 1.0} for recipe in recipes)
+    for recipe in recipes:
+        size = recipe["train_size"]
+        if isinstance(size, int) and size > len(dataset) - 2:
+            raise Incompatible(f"train_size={size} leaves too few of its {len(dataset):,} graphs to score.")
+        if info.check:
+            info.check(dataset, recipe)
+    provenance = {
+        **software(device, recipes[0]["threads"]),
+        "plugin_results_version": info.results_version,
+        "upstream_commit": info.upstream.commit if info.upstream else None,
+        "plugin_source": task.plugin.source_hash,
+        "data_checksum": data.checksum,
+    }
+    sources = {str(layer): registry.layer_sources(layer) for layer in task.layers}
+    return [
+        RunSpec(
+            plugin=info.name,
+            dataset=task.dataset.name,
+            target=task.target,
+            train_target=task.train_target,
+            layer=str(layer),
+            layer_options=layer.options,
+            seed=seed,
+            recipe=recipe,
+            data=data.summary,
+            provenance={**provenance, "layer_sources": sources[str(layer)]},
+            files=tuple(registry.files),
+            data_file=DataFileUse(path, task.request.file_options) if (path := task.dataset.path) else None,
+            staged_data=data.path,
+            kind=info.kind,
+        )
+        # Seeds go outermost, so that an interrupted sweep has whole pairs to compare.
+        for seed, recipe, layer in itertools.product(task.request.seeds, recipes, task.layers)
+    ]
+
+
+def _refuse(request: Request, plugin: Plugin, dataset: DatasetInfo, reason: str, skipped: list[str]) -> None:
+    message = f"{plugin.info.name} cannot run on {dataset.name}: {reason}"
+    if "all" not in map(str.lower, request.plugins):
+        raise Incompatible(message)
+    skipped.append(message)

@@ -1,0 +1,71 @@
+"""Result folders, which appear whole or not at all, and which two commands can share."""
+
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock
+
+from gnnswap.errors import InputError
+from gnnswap.runs.record import Record, read_record
+from gnnswap.runs.spec import RunSpec
+
+
+class Store:
+    def __init__(self, root: Path) -> None:
+        self.root = root.resolve()
+        self._private = self.root / ".work"
+
+    def create(self) -> None:
+        try:
+            self._private.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"Cannot store results in {self.root}: {error.strerror}.") from error
+
+    def path(self, spec: RunSpec) -> Path:
+        return self.root.joinpath(
+            *map(_safe, (spec.plugin, spec.dataset, spec.layer)), f"seed{spec.seed}-{spec.key}"
+        )
+
+    def finished(self, spec: RunSpec) -> Record | None:
+        """The spec's record if it ran to the end. A failed or damaged one is to be run again."""
+        try:
+            record = read_record(self.path(spec))
+        except InputError:
+            return None
+        return record if record["status"] == "ok" else None
+
+    def lock(self, spec: RunSpec) -> BaseFileLock:
+        """Held while a spec runs. The system releases it if its holder dies."""
+        return FileLock(self._private / f"{spec.key}.lock")
+
+    @contextmanager
+    def draft(self, spec: RunSpec) -> Iterator[Path]:
+        """An empty folder to `publish`, for the holder of the spec's lock."""
+        for stale in self._private.glob(f"{spec.key}-*"):
+            shutil.rmtree(stale, ignore_errors=True)
+        holder = Path(tempfile.mkdtemp(prefix=f"{spec.key}-", dir=self._private))
+        try:
+            (holder / "new").mkdir()
+            yield holder / "new"
+        finally:
+            shutil.rmtree(holder, ignore_errors=True)
+
+    def publish(self, spec: RunSpec, draft: Path) -> Path:
+        for file in draft.iterdir():
+            with file.open("rb") as stream:
+                os.fsync(stream.fileno())
+        path = self.path(spec)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.exists():
+            path.rename(draft.with_name("old"))
+        return draft.rename(path)
+
+
+def _safe(name: str) -> str:
+    """A name as one folder's. The hash keeps apart the names that this makes alike."""
+    return re.sub(r"^\.|[^\w.=,+-]", "_", name)[:60] or "_"

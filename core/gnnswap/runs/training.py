@@ -1,0 +1,155 @@
+"""One run from start to finish, inside its own process."""
+
+import csv
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from torch import Tensor, nn
+
+from gnnswap import metrics
+from gnnswap.data.graphs import Dataset
+from gnnswap.errors import GnnswapError, InputError
+from gnnswap.layers.build import count_parameters
+from gnnswap.layers.info import Slot
+from gnnswap.plugins.context import Prepared
+from gnnswap.runs.context_rows import context_scores
+from gnnswap.runs.costs import latency_ms_per_graph, peak_memory_mb
+from gnnswap.runs.default_fit import default_fit
+from gnnswap.runs.host import Host, batches, open_host
+from gnnswap.runs.predictor import Encoding, Predictor
+from gnnswap.runs.record import PREDICTIONS, make_record, write_record
+from gnnswap.runs.spec import RunSpec
+from gnnswap.runs.staging import read_staged
+from gnnswap.settings import Settings
+from gnnswap.swap.audit import audit
+from gnnswap.text import spreadsheet_text
+from gnnswap.units import Calibration
+
+_PROBE_GRAPHS = 8
+
+
+@dataclass(frozen=True)
+class Trained:
+    predictor: Predictor
+    data: Prepared
+    outputs: np.ndarray
+    """The model's, for every graph of the split; NaN for the others."""
+    dead_parameters: int
+    seconds: float
+    notes: Mapping[str, Any]
+
+
+def train_and_store(spec: RunSpec, device: str, settings: Settings, folder: Path) -> None:
+    dataset, fingerprints = read_staged(spec.staged_data)
+    store_result(spec, train(open_host(spec, device, settings), dataset), dataset, fingerprints, folder)
+
+
+def build_swapped(host: Host, dataset: Dataset, data: Prepared) -> tuple[nn.Module, dict[str, Slot], int]:
+    """The untrained model with the run's layer in it, audited; its slots; and its dead parameters."""
+    training = dataset.subset(data.split.train)
+    model, slots = host.build_original(data.state)
+    if host.run.layer.info.needs_degrees:
+        slots = host.swap.with_degrees(model, slots, lambda probe: host.outputs(data.state, probe, training))
+    host.swap.install(model, slots)
+    model.to(host.run.device)
+
+    with_edges_first = training.subset(np.argsort(training.edge_counts == 0, kind="stable"))
+    probes = with_edges_first.subset(range(max(2, len(next(batches(with_edges_first, _PROBE_GRAPHS))))))
+
+    def forward(probe: nn.Module, rows: Sequence[int]) -> Tensor:
+        return host.forward(data.state, probe, probes.subset(rows))
+
+    return model, slots, audit(model, list(slots), host.swap, forward, len(probes))
+
+
+def train(host: Host, dataset: Dataset) -> Trained:
+    data = host.load_data(dataset)
+    labels = dataset.target(host.run.train_target)[data.split.train]
+    if not np.ptp(labels):
+        raise InputError(
+            f"Every training graph has the same {host.run.train_target}: there is nothing to learn."
+        )
+    model, slots, dead = build_swapped(host, dataset, data)
+    start, notes = time.perf_counter(), None
+    if host.plugin.has("fit"):
+        notes = host.plugin.call("fit", run=host.run, dataset=dataset, data=data, model=model)
+    else:
+        default_fit(host, dataset, data, model)
+    seconds = time.perf_counter() - start
+    outputs = np.full(len(dataset), np.nan)
+    for rows in (data.split.train, data.split.validation, data.split.test):
+        outputs[rows] = host.outputs(data.state, model, dataset.subset(rows))
+        if not np.isfinite(outputs[rows]).all():
+            raise GnnswapError(
+                "Training diverged: the model's outputs are not finite. Try a lower learning rate."
+            )
+    units = data.scaling or Calibration.fit(outputs[data.split.train], labels)
+    predictor = Predictor(host, model, data.state, slots, units, Encoding.of(dataset))
+    return Trained(predictor, data, outputs, dead, seconds, notes or {})
+
+
+def store_result(
+    spec: RunSpec, trained: Trained, dataset: Dataset, fingerprints: np.ndarray, folder: Path
+) -> None:
+    predictor, split = trained.predictor, trained.data.split
+    host, model = predictor.host, predictor.model
+    scored = dataset.subset(split.test)
+    labels, predictions = scored.target(spec.target), predictor.units.to_labels(trained.outputs[split.test])
+    theirs = host.plugin.call(
+        "compute_metrics",
+        run=host.run,
+        dataset=dataset,
+        data=trained.data,
+        model=model,
+        outputs=trained.outputs,
+    )
+    record = make_record(
+        spec,
+        metrics=metrics.score(labels, predictions, spec.data.higher_is_better),
+        higher_is_better=metrics.HIGHER_IS_BETTER,
+        upstream_metrics={name: metrics.finite_or_none(value) for name, value in (theirs or {}).items()},
+        swap=_describe_swap(trained),
+        cost={
+            "train_seconds": trained.seconds,
+            "latency_ms_per_graph": latency_ms_per_graph(host, predictor.state, model, scored),
+            "peak_memory_mb": peak_memory_mb(host.run.device),
+        },
+        split={
+            "train": len(split.train),
+            "validation": len(split.validation),
+            "test": len(split.test),
+            "duplicate_share": float(np.isin(fingerprints[split.test], fingerprints[split.train]).mean()),
+        },
+        training={"calibrated": isinstance(predictor.units, Calibration), **trained.notes},
+        context=context_scores(spec, dataset, split),
+        departures=list(trained.data.departures),
+    )
+    predictor.save(folder)
+    with (folder / PREDICTIONS).open("w", encoding="utf-8", newline="") as stream:
+        rows = zip(
+            map(spreadsheet_text, scored.ids.tolist()), labels.tolist(), predictions.tolist(), strict=True
+        )
+        csv.writer(stream).writerows([("id", "target", "prediction"), *rows])
+    write_record(record, folder)
+
+
+def _describe_swap(trained: Trained) -> dict[str, Any]:
+    model, slots, swap = trained.predictor.model, trained.predictor.slots, trained.predictor.host.swap
+    layer = swap.layer.info
+    takes_edges = (
+        swap.seam.original_uses_edge_features if swap.layer.is_upstream else layer.uses_edge_features
+    )
+    return {
+        "seam": swap.seam.target,
+        "replaced": len(slots),
+        "layer_parameters": sum(count_parameters(model.get_submodule(name)) for name in slots),
+        "total_parameters": count_parameters(model),
+        "dead_parameters": trained.dead_parameters,
+        "edge_features": takes_edges and any(slot.edge_width for slot in slots.values()),
+        "symmetrised": layer.symmetrises or swap.both_directions,
+        "attention": layer.attention,
+    }
