@@ -1,0 +1,125 @@
+"""Reading a `torch.save`d list of PyG `Data` without running it."""
+
+import pickle
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy._core import multiarray
+from torch_geometric.data import Data
+
+from gnnswap.errors import InputError
+
+MAX_NESTING = 4
+_REMEDY = "Save a list: torch.save(list(dataset), path)."
+
+
+class _Inert:
+    """Takes a pickled object's attributes and does nothing with them."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.state = dict(state)
+
+
+class _SavedData(_Inert):
+    pass
+
+
+_NUMPY_TYPES = tuple(dict.fromkeys(type(np.dtype(code)) for code in "?bhilqBHILQefdU"))
+# On top of torch's own list for `weights_only`: tensors, builtin containers, numbers and text.
+_ALLOWED = (
+    (_SavedData, "torch_geometric.data.data.Data"),
+    (_Inert, "torch_geometric.data.data.DataEdgeAttr"),
+    (_Inert, "torch_geometric.data.data.DataTensorAttr"),
+    (_Inert, "torch_geometric.data.storage.GlobalStorage"),
+    # A storage caches which attributes are per node or per edge, in a `defaultdict(set)` keyed by these.
+    (lambda value: value, "torch_geometric.data.storage.AttrType"),
+    (lambda factory: {}, "collections.defaultdict"),
+    *(
+        (getattr(multiarray, name), f"numpy.{core}.multiarray.{name}")
+        for core in ("core", "_core")
+        for name in ("scalar", "_reconstruct")
+    ),
+    np.dtype,
+    np.ndarray,
+    *_NUMPY_TYPES,
+)
+
+
+def read_data_list(path: Path) -> list[Any]:
+    """The `Data` objects in a file, within the lists and tuples that held them.
+
+    Their attributes may be tensors, numpy arrays and builtins. Any other class is refused by name.
+    """
+    try:
+        with _allowing_only_data():
+            content = torch.load(path, map_location="cpu", weights_only=True)
+    except pickle.UnpicklingError as error:
+        raise InputError(f"Cannot read {path}: {_refusal(str(error))}") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except Exception as error:  # the pickle docs promise no narrower type for a damaged file
+        raise InputError(f"Cannot read {path}: it is damaged, or torch.save did not write it.") from error
+    if not isinstance(content, list | tuple):
+        raise InputError(f"{path} holds {_kind(content)}. {_REMEDY}")
+    return list(_revive(content, path, 0, {}))
+
+
+@contextmanager
+def _allowing_only_data() -> Iterator[None]:
+    """torch's allow-list belongs to the process, and PyG adds classes of its own to it."""
+    serialization = torch.serialization
+    before = serialization.get_safe_globals()
+    serialization.clear_safe_globals()
+    try:
+        serialization.add_safe_globals(list(_ALLOWED))
+        yield
+    finally:
+        serialization.clear_safe_globals()
+        serialization.add_safe_globals(before)
+
+
+def _refusal(message: str) -> str:
+    """torch's own message advises switching the protection off."""
+    if named := re.search(r"GLOBAL (\S+)|but got <class '(\S+)'>", message):
+        return (
+            f"it names {named[1] or named[2]}, which is not plain data, so it was not run. "
+            "Save a list of Data whose attributes are tensors, numbers or text."
+        )
+    return "it is damaged, or torch.save did not write it with its default pickle protocol."
+
+
+def _revive(item: Any, path: Path, depth: int, done: dict[int, Any]) -> Any:
+    """`done` keeps shared items shared, so that a small file cannot unfold into a huge list."""
+    if id(item) in done:
+        return done[id(item)]
+    if isinstance(item, _SavedData):
+        revived = _as_data(item, path)
+    elif not isinstance(item, list | tuple):
+        raise InputError(f"{path} holds {_kind(item)} where a Data should be. {_REMEDY}")
+    elif depth == MAX_NESTING:
+        raise InputError(f"{path} nests lists more than {MAX_NESTING} deep.")
+    else:
+        revived = type(item)(_revive(inner, path, depth + 1, done) for inner in item)
+    done[id(item)] = revived
+    return revived
+
+
+def _as_data(saved: _SavedData, path: Path) -> Data:
+    data = Data()
+    try:
+        # PyG 1 kept the attributes on the object itself, and PyG 2 keeps them in a storage.
+        attributes = saved.state["_store"].state["_mapping"] if "_store" in saved.state else saved.state
+        for name, value in attributes.items():
+            data["num_nodes" if name == "__num_nodes__" else name] = value
+    except (AttributeError, KeyError) as error:
+        raise InputError(f"Cannot read {path}: a Data in it is damaged.") from error
+    return data
+
+
+def _kind(item: object) -> str:
+    return "one Data" if isinstance(item, _SavedData) else f"a value of type {type(item).__name__}"
