@@ -1,10 +1,12 @@
 """What is known of a data set before it is loaded."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from gnnswap.errors import unknown
 from gnnswap.pointers import Pointer
+
+if TYPE_CHECKING:
+    from gnnswap.data.equations import Equation
 
 Labels = Literal["measured", "estimated", "surrogate", "proxy", "computed", "unstated"]
 
@@ -58,7 +60,14 @@ class DatasetInfo:
     """Of a user's own file."""
 
     def target(self, name: str) -> Target:
-        for target in self.targets:
-            if target.name == name:
-                return target
-        raise unknown(f"{self.name} target", name, (target.name for target in self.targets))
+        """One of `targets`, or an equation over them."""
+        equation = self.equation(name)
+        return equation.target if equation else next(target for target in self.targets if target.name == name)
+
+    def equation(self, name: str) -> "Equation | None":
+        """`None` for a target's own name."""
+        if any(target.name == name for target in self.targets):
+            return None
+        from gnnswap.data.equations import parse_equation  # it needs numpy, which `list` does not
+
+        return parse_equation(name, self.targets, f"{self.name} target")

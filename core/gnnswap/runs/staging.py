@@ -30,17 +30,25 @@ def load_dataset(info: DatasetInfo, targets: tuple[str, ...], settings: Settings
     for package in info.requires:
         if importlib.util.find_spec(package) is None:
             raise Unavailable(f"Data set {info.name} needs an optional package: pip install {package}")
-    names = tuple(dict.fromkeys(info.target(name).name for name in targets))
-    dataset: Dataset = resolve(info.load)(names, settings)
-    for name in names:
-        labels = dataset.target(name)
-        if labels.shape != (len(dataset),):
-            raise InputError(f"{info.name} has {len(dataset):,} graphs but {labels.size:,} values of {name}.")
-        if not np.isfinite(labels).all():
-            raise InputError(
-                f"{info.name}: graph {dataset.ids[~np.isfinite(labels)][0]} has no finite {name}."
-            )
-    return dataclasses.replace(dataset, targets={name: dataset.targets[name] for name in names})
+    equations = {name: info.equation(name) for name in targets}
+    terms: list[str] = []
+    for name, equation in equations.items():
+        terms += [term.name for term in equation.terms] if equation else [name]
+    dataset: Dataset = resolve(info.load)(tuple(dict.fromkeys(terms)), settings)
+    stored = {name: _checked(info, dataset, name, dataset.target(name)) for name in terms}
+    labels = {
+        name: _checked(info, dataset, name, equation.evaluate(stored)) if equation else stored[name]
+        for name, equation in equations.items()
+    }
+    return dataclasses.replace(dataset, targets=labels)
+
+
+def _checked(info: DatasetInfo, dataset: Dataset, name: str, labels: np.ndarray) -> np.ndarray:
+    if labels.shape != (len(dataset),):
+        raise InputError(f"{info.name} has {len(dataset):,} graphs but {labels.size:,} values of {name}.")
+    if not np.isfinite(labels).all():
+        raise InputError(f"{info.name}: graph {dataset.ids[~np.isfinite(labels)][0]} has no finite {name}.")
+    return labels
 
 
 def stage(info: DatasetInfo, target: str, train_target: str, settings: Settings, folder: Path) -> Staged:
