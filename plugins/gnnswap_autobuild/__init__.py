@@ -1,0 +1,6 @@
+from gnnswap import hookimpl
+
+
+@hookimpl
+def register_datasets() -> tuple[()]:
+    return ()
