@@ -49,6 +49,8 @@ class Dataset:
     targets: Mapping[str, np.ndarray] = field(default_factory=dict)
     columns: Mapping[str, np.ndarray] = field(default_factory=dict)
     """Other per-graph values. `split` (train, validation, test) and `group` decide the split."""
+    place: str = ""
+    """For graphs from a user's file, what precedes `columns["line"]` in a message: `nets.csv, line`."""
 
     @classmethod
     def from_graphs(
@@ -137,6 +139,12 @@ class Dataset:
             raise unknown("target", name, self.targets)
         return self.targets[name]
 
+    def where(self, index: int) -> str:
+        """How a message points at a graph: by file and line if it has them, else by id."""
+        if self.place and "line" in self.columns:
+            return f"{self.place} {self.columns['line'][index]}"
+        return f"graph {self.ids[index]}"
+
     def node_matrix(self) -> np.ndarray:
         """One row a node: its one-hot label, then its features."""
         one_hot = self.codes[:, None] == np.arange(len(self.vocabulary))
@@ -165,9 +173,10 @@ class Dataset:
         )
 
     def checksum(self) -> str:
-        """Covers all of the content."""
-        digest = hashlib.sha256(repr((self.vocabulary, sorted(self.targets), sorted(self.columns))).encode())
-        named = [values[name] for values in (self.targets, self.columns) for name in sorted(values)]
+        """Covers all of the content, but not where in a file it stood."""
+        columns = {name: column for name, column in self.columns.items() if name != "line"}
+        digest = hashlib.sha256(repr((self.vocabulary, sorted(self.targets), sorted(columns))).encode())
+        named = [values[name] for values in (self.targets, columns) for name in sorted(values)]
         structure = (self.ids, self.node_ptr, self.edge_ptr, self.edges, self.codes)
         for values in (*structure, self.features, self.edge_features, *named):
             digest.update(repr(values.shape).encode())

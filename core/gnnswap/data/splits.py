@@ -1,5 +1,6 @@
 """Which graphs are trained on and which are scored."""
 
+import zlib
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,6 +9,7 @@ from gnnswap.data.graphs import Dataset
 from gnnswap.errors import GnnswapError, InputError
 
 PARTS = ("train", "validation", "test")
+_FEWEST = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,31 +44,72 @@ def random_split(graphs: int, size: int | float, seed: int) -> Split:
 
 
 def settle(proposed: Split, dataset: Dataset, size: int | float, seed: int) -> Split:
-    """`proposed`, unless the data set has a split or group column of its own."""
-    rng = np.random.default_rng(seed)
+    """`proposed`, unless the data set has a split column, or groups that `proposed` would cut."""
     if "split" in dataset.columns:
         pool, validation, test = (np.flatnonzero(dataset.columns["split"] == part) for part in PARTS)
-        return Split(rng.permutation(pool)[: train_count(size, len(pool))], test, validation)
-    if "group" not in dataset.columns:
-        return proposed
-    names, group = np.unique(dataset.columns["group"], return_inverse=True)
-    if len(names) < 2:
-        raise InputError("All the graphs are in one group, so none could be held out.")
-    # Whole groups are taken until they cover the proposed training size. At least one is left to score.
-    turn = rng.permutation(len(names))[group]
-    wanted = len(proposed.train) + len(proposed.validation)
-    taken = min(int(np.searchsorted(np.cumsum(np.bincount(turn)), wanted)) + 1, len(names) - 1)
-    pool = rng.permutation(np.flatnonzero(turn < taken))[:wanted]
-    held = len(proposed.validation) * len(pool) // wanted
-    return Split(pool[held:], np.flatnonzero(turn >= taken), pool[:held])
+        train = np.random.default_rng(seed).permutation(pool)[: train_count(size, len(pool))]
+        return Split(train, test, validation)
+    if "group" in dataset.columns:
+        return _around_groups(proposed, dataset.columns["group"])
+    return proposed
+
+
+def _around_groups(proposed: Split, groups: np.ndarray) -> Split:
+    """The split nearest to `proposed` that scores no group it has seen, at the same training size.
+
+    A group follows its first graph. Nothing else is drawn, so folds still differ, and a split that an
+    option pins is the same at every seed.
+    """
+    _, first, group, sizes = np.unique(groups, return_index=True, return_inverse=True, return_counts=True)
+    if len(sizes) < 2:
+        raise InputError("All the graphs are duplicates or in one group, so none could be held out.")
+    seen = np.concatenate([proposed.train, proposed.validation])
+    spare = np.setdiff1d(np.arange(len(groups)), np.concatenate([seen, proposed.test]))
+    rng = np.random.default_rng(zlib.crc32(seen.tobytes()))
+    queue = np.concatenate([seen, rng.permutation(spare), rng.permutation(proposed.test)])
+    turn = np.empty(len(groups), np.int64)
+    turn[queue] = np.arange(len(queue))
+
+    order = np.argsort(turn[first])
+    taken = np.isin(group, order[_take(sizes[order].tolist(), len(seen))])
+    pool = queue[taken[queue]][: len(seen)]
+    # Validation takes the pool's last groups, so that at most one is shared with training.
+    by_group = pool[np.argsort(turn[first][group[pool]], kind="stable")]
+    held = np.isin(pool, by_group[len(pool) - len(proposed.validation) * len(pool) // max(len(seen), 1) :])
+    test = np.flatnonzero(~taken & ~np.isin(first, spare)[group])
+    return Split(pool[~held], test if len(test) >= _FEWEST else np.flatnonzero(~taken), pool[held])
+
+
+def _take(sizes: list[int], wanted: int) -> list[int]:
+    """Early groups that hold exactly `wanted` graphs; failing that, more; failing that, fewer."""
+    taken, room = [], wanted
+    for position, size in enumerate(sizes):
+        if size <= room:
+            taken.append(position)
+            room -= size
+    if not room:
+        return taken
+    # Start from all of them, and give back from the end each group that is not needed.
+    taken, total = [], sum(sizes)
+    left = 0
+    for position in reversed(range(len(sizes))):
+        if total - left - sizes[position] >= wanted:
+            left += sizes[position]
+        else:
+            taken.append(position)
+    for position in list(taken):
+        if left < _FEWEST and 2 * sizes[position] <= total:
+            taken.remove(position)
+            left += sizes[position]
+    return taken
 
 
 def check_split(split: Split, dataset: Dataset) -> None:
     """Refuse a split whose score would mean nothing."""
-    if len(split.train) < 2 or len(split.test) < 2:
+    if min(len(split.train), len(split.test)) < _FEWEST:
         raise InputError(
             f"The split has {len(split.train)} graphs to train on and {len(split.test)} to score; "
-            "each needs at least 2. Choose another --train-size."
+            f"each needs at least {_FEWEST}. Choose another --train-size."
         )
     seen = np.concatenate([split.train, split.validation])
     if np.isin(split.test, seen).any():
@@ -80,5 +123,6 @@ def check_split(split: Split, dataset: Dataset) -> None:
         )
     if not kept:
         raise GnnswapError(
-            "The plugin ignores the data set's own split or groups: pass it through run.settle()."
+            "The plugin's split ignores the data set's own split, groups or duplicates: "
+            "pass it through run.settle()."
         )

@@ -1,0 +1,1 @@
+"""Users' own files of graphs. Only reading a `.pt` file imports torch."""

@@ -1,0 +1,109 @@
+"""A `.pt` file that holds a list of PyG `Data`."""
+
+import zipfile
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch_geometric.data import Data
+
+from gnnswap.data.graphs import Graph
+from gnnswap.data.pyg_pickle import read_data_list
+from gnnswap.data.user import limits
+from gnnswap.data.user.names import column_names
+from gnnswap.data.user.rows import BadRow, Row, at, shown
+from gnnswap.errors import InputError
+
+
+def read_pt(path: Path, place: str) -> Iterator[Row]:
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > limits.FILE_BYTES:
+            raise InputError(f"{path} unpacks to more than the limit of {limits.FILE_BYTES:,} bytes.")
+    items = read_data_list(path)
+    # Views and repeats cost a file nothing, so its size does not bound theirs.
+    if len(items) > limits.LINES or sum(map(_size, items)) > limits.VALUES:
+        raise InputError(f"{path} is over the limit of {limits.LINES:,} graphs or {limits.VALUES:,} numbers.")
+    for position, data in enumerate(items):
+        with at(place, position):
+            if not isinstance(data, Data):
+                raise BadRow("it is a list, not a Data. Save one flat list.")
+            row = _row(position, data)
+        yield row
+
+
+def _size(data: object) -> int:
+    if not isinstance(data, Data):
+        return 0
+    attributes = data.to_dict()
+    count = attributes.get("num_nodes")
+    sizes = (np.prod(value.shape, dtype=float) for value in attributes.values() if _is_array(value))
+    return int(sum(sizes)) + (max(count, 0) if isinstance(count, int) else 0)
+
+
+def _row(position: int, data: Data) -> Row:
+    given = data.to_dict()
+    attributes = dict(zip(column_names(map(str, given)), given.values(), strict=True))
+    x, count, edge_index = (attributes.pop(name, None) for name in ("x", "num_nodes", "edge_index"))
+    labels, features = _nodes(x, count)
+    if edge_index is None:
+        raise BadRow("it has no edge_index. For a graph with no edges, give one of shape [2, 0].")
+    edges = _array(edge_index, "edge_index")
+    if edges.size and (edges.ndim != 2 or len(edges) != 2):
+        raise BadRow(f"edge_index has shape {list(edges.shape)}, not [2, edges].")
+    name = next((name for name in ("edge_attr", "edge_weight") if attributes.get(name) is not None), None)
+    edge_features = _columns(_array(attributes.pop(name), name), name) if name else None
+
+    values: dict[str, object] = {}
+    for name, value in attributes.items():
+        if isinstance(value, np.generic) or (_is_array(value) and np.prod(value.shape) == 1):
+            values[name] = value.item()
+        elif name == "y" and _is_array(value):
+            values.update(_several_labels(_array(value, name)))
+        elif name == "y" and isinstance(value, list) and len(value) == 1:
+            values[name] = value[0]
+        elif isinstance(value, str | int | float):
+            values[name] = value
+    unused = tuple(name for name in attributes if name not in values and f"{name}0" not in values)
+    return Row(position, Graph("", edges.T.reshape(-1, 2), labels, features, edge_features), values, unused)
+
+
+def _nodes(x: Any, count: Any) -> tuple[list[str], np.ndarray | None]:
+    """One whole number a node is a category, as in PyG's ZINC; anything else is features."""
+    if x is None:
+        if not isinstance(count, int):
+            raise BadRow("it has neither x nor num_nodes, so its nodes cannot be counted.")
+        return ["node"] * count, None
+    matrix = _columns(_array(x, "x"), "x")
+    if count is not None and not (isinstance(count, int) and count == len(matrix)):
+        raise BadRow(f"num_nodes is {shown(count)}, but x has {len(matrix)} rows.")
+    if matrix.dtype.kind in "iu" and matrix.shape[1] == 1:
+        return [str(code) for code in matrix[:, 0].tolist()], None
+    return [], matrix
+
+
+def _several_labels(y: np.ndarray) -> dict[str, object]:
+    if y.size > limits.COLUMNS:
+        raise BadRow(f"y has {y.size:,} values; the limit is {limits.COLUMNS:,}.")
+    return {f"y{position}": label for position, label in enumerate(y.ravel().tolist())}
+
+
+def _is_array(value: object) -> bool:
+    return isinstance(value, torch.Tensor | np.ndarray)
+
+
+def _array(value: Any, name: str) -> np.ndarray:
+    if isinstance(value, torch.Tensor):
+        with suppress(TypeError, RuntimeError):  # sparse, quantised and meta tensors
+            value = (value.double() if value.is_floating_point() else value).numpy(force=True)
+    if not isinstance(value, np.ndarray) or value.dtype.kind not in "biuf":
+        raise BadRow(f"{name} must be a dense tensor of real numbers.")
+    return value
+
+
+def _columns(values: np.ndarray, name: str) -> np.ndarray:
+    if values.ndim not in (1, 2):
+        raise BadRow(f"{name} has shape {list(values.shape)}; it must have one or two dimensions.")
+    return values if values.ndim == 2 else values[:, None]

@@ -1,0 +1,38 @@
+"""A text file's lines, within the limits."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from gnnswap.data.user import limits
+from gnnswap.errors import InputError
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    """Each line, ending in a line feed however the file ends it."""
+    _count_lines(path)
+    # Bytes that are not UTF-8 are let through, so that the message can give their line.
+    with path.open(encoding="utf-8-sig", errors="surrogateescape") as stream:
+        for number, line in enumerate(iter(partial(stream.readline, limits.LINE_CHARACTERS + 1), ""), 1):
+            if len(line) > limits.LINE_CHARACTERS:
+                raise InputError(
+                    f"{path}, line {number}: it is over the limit of {limits.LINE_CHARACTERS:,} characters."
+                )
+            try:
+                line.encode()
+            except UnicodeEncodeError:
+                raise InputError(
+                    f"{path}, line {number}: it is not UTF-8 text. Save the file as UTF-8; "
+                    'a spreadsheet calls that "CSV UTF-8".'
+                ) from None
+            yield line
+
+
+def _count_lines(path: Path) -> None:
+    """Counting takes a moment, where parsing up to the limit would take minutes."""
+    feeds = returns = 0
+    with path.open("rb") as stream:
+        for block in iter(partial(stream.read, 2**20), b""):
+            feeds, returns = feeds + block.count(b"\n"), returns + block.count(b"\r")
+            if max(feeds, returns) > limits.LINES:
+                raise InputError(f"{path} has more lines than the limit of {limits.LINES:,}. Use a sample.")

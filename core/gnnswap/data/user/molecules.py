@@ -1,0 +1,70 @@
+"""SMILES as graphs: heavy atoms labelled by element, and each bond as an edge in both directions.
+
+Stereochemistry and isotopes are not encoded.
+"""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from gnnswap.data.graphs import Graph
+from gnnswap.data.user import limits
+from gnnswap.data.user.rows import BadRow, shown
+from gnnswap.errors import Unavailable
+
+FAMILY = "molecules"
+_HYBRIDISATIONS = ("SP", "SP2", "SP3")
+_BOND_TYPES = ("SINGLE", "DOUBLE", "TRIPLE", "AROMATIC")
+
+
+def parse_smiles(text: str) -> Graph:
+    molecule = _molecule(text)
+    atoms = list(molecule.GetAtoms())
+    arcs = [(atom.GetIdx(), bond) for atom in atoms for bond in atom.GetBonds()]
+    return Graph(
+        "",
+        np.array([(source, bond.GetOtherAtomIdx(source)) for source, bond in arcs], int).reshape(-1, 2),
+        [atom.GetSymbol() for atom in atoms],
+        np.array([_atom_features(atom) for atom in atoms], np.float32),
+        np.array([_bond_features(bond) for _, bond in arcs], np.float32) if arcs else None,
+    )
+
+
+def _molecule(text: str) -> Any:
+    try:
+        from rdkit import Chem, rdBase
+    except ImportError as error:
+        raise Unavailable("Reading SMILES needs RDKit: pip install 'gnnswap[molecules]'") from error
+
+    if len(text) > limits.SMILES_CHARACTERS:
+        raise BadRow(f"the SMILES has {len(text):,} characters; the limit is {limits.SMILES_CHARACTERS:,}.")
+    # RDKit would stop at such a character, and give the molecule that precedes it.
+    if stray := re.search("[^!-~]", text):
+        raise BadRow(f"the SMILES {shown(text)} has the character {stray[0]!a} in it. Remove that.")
+    with rdBase.BlockLogs():
+        if (molecule := Chem.MolFromSmiles(text)) is not None and molecule.GetNumAtoms():
+            return molecule
+        unchecked = Chem.MolFromSmiles(text, sanitize=False)
+        problems = () if unchecked is None else Chem.DetectChemistryProblems(unchecked)
+    cause = problems[0].Message().strip() if problems else "its syntax is wrong"
+    raise BadRow(f"{shown(text)} is not a valid SMILES: {cause}. Correct it, or remove the row.")
+
+
+def _atom_features(atom: Any) -> list[float]:
+    return [
+        atom.GetDegree(),
+        atom.GetTotalNumHs(),
+        atom.GetFormalCharge(),
+        atom.GetIsAromatic(),
+        atom.IsInRing(),
+        *_one_hot(atom.GetHybridization().name, _HYBRIDISATIONS),
+    ]
+
+
+def _bond_features(bond: Any) -> list[float]:
+    return [*_one_hot(bond.GetBondType().name, _BOND_TYPES), bond.GetIsConjugated(), bond.IsInRing()]
+
+
+def _one_hot(name: str, names: tuple[str, ...]) -> list[bool]:
+    return [name == candidate for candidate in names]
