@@ -5,11 +5,14 @@ from .data.info import DataFile as DataFile
 from .data.info import DatasetInfo as DatasetInfo
 from .data.info import Target as Target
 from .data.pickles import read_pickle as read_pickle
+from .data.pyg_pickle import read_data_list as read_data_list
+from .data.sets.ofa import ofa_graph as ofa_graph
 from .data.splits import Split as Split
 from .data.splits import random_split as random_split
 from .data.splits import train_count as train_count
 from .data.structure import generations as generations
 from .data.tensors import to_batch as to_batch
+from .data.user.writing import write_jsonl as write_jsonl
 from .errors import GnnswapError as GnnswapError
 from .errors import Incompatible as Incompatible
 from .errors import InputError as InputError
@@ -17,6 +20,7 @@ from .errors import Unavailable as Unavailable
 from .layers.info import LayerChoice as LayerChoice
 from .layers.info import LayerInfo as LayerInfo
 from .layers.info import Slot as Slot
+from .notebook import run_study as run_study
 from .options import Option as Option
 from .options import TrainSize as TrainSize
 from .plugins.checkout import ensure_checkout as ensure_checkout
@@ -32,6 +36,8 @@ from .plugins.references import Measurement as Measurement
 from .plugins.references import Parity as Parity
 from .plugins.references import Published as Published
 from .plugins.stand_ins import stand_in as stand_in
+from .report.frames import compare as compare
+from .report.frames import load_results as load_results
 from .settings import Settings as Settings
 from .swap.seam import Seam as Seam
 from .units import Scaling as Scaling

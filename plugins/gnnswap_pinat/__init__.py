@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from gnnswap import Option, PluginInfo, Preset, Seam, Slot, TrainSize, Upstream, hookimpl, stand_in
+from gnnswap_pinat.references import REFERENCES
 
 if TYPE_CHECKING:
     import numpy as np
@@ -22,7 +23,8 @@ def _slot(in_channels: int, out_channels: int, heads: int = 1, concat: bool = Tr
 
 
 def _validation_partner(target: str) -> str:
-    return target.removesuffix("_test") + "_valid"
+    nb101 = {"test_accuracy": "valid_accuracy", "test_accuracy_converged": "valid_accuracy_first"}
+    return nb101.get(target) or target.removesuffix("_test") + "_valid"
 
 
 @hookimpl
@@ -32,7 +34,7 @@ def describe() -> PluginInfo:
         summary="PINAT: a permutation-invariance augmented transformer for NAS cells",
         upstream=UPSTREAM,
         seam=Seam("models.PINAT.pinat.GATConv", _slot),
-        families=("nb201",),
+        families=("nb101", "nb201"),
         options=(
             TrainSize(default=78),
             Option("epochs", 300, "passes over the training set", minimum=1),
@@ -40,7 +42,12 @@ def describe() -> PluginInfo:
             Option("lr", 1e-4, "Adam's learning rate, before cosine decay", minimum=0),
             Option("weight_decay", 1e-3, "Adam's weight decay", minimum=0),
         ),
-        presets={"nb201": Preset(target="cifar10_test")},
+        presets={
+            "nb201": Preset("cifar10_test"),
+            "nb101": Preset("test_accuracy_converged", {"train_size": 100}),
+            "nb101-sample": Preset(recipe={"train_size": 100}),
+        },
+        references=REFERENCES,
         train_target=_validation_partner,
     )
 

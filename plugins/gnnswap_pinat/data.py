@@ -1,65 +1,64 @@
-"""Graphs as PINAT's own data set classes serve them."""
+"""The split, and graphs as PINAT's own data set classes serve them."""
 
 import contextlib
 import random
 import tempfile
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from torch.utils.data import default_collate
 
 from gnnswap import Dataset, Prepared, Run, Scaling, Split, train_count
+from gnnswap_pinat import nb101, nb201
 from gnnswap_pinat.script import load_script
 
-_NB201_TASKS = ("cifar10", "cifar100", "imagenet16")
+_BENCHES = {"nb101": nb101, "nb201": nb201}
+_BENCHMARKS = ("nb101", "nb101-sample", "nb201")
+_NB101_DEPARTURES = (
+    "The seed draws the training sample; as published, every seed has the same one.",
+    "Labels under 20% are trained on as they are; as published, they become 90.8%.",
+)
 
 
 def prepare(run: Run, dataset: Dataset) -> Prepared:
-    script = load_script(run)
-    script.set_seed(run.seed)
-    sample = np.array(random.sample(range(len(dataset)), train_count(run.recipe["train_size"], len(dataset))))
+    load_script(run).set_seed(run.seed)
+    count = train_count(run.recipe["train_size"], len(dataset))
+    departs = run.family == "nb101" and not run.recipe["as_published"]
+    if run.family == "nb101" and not departs:
+        with _empty_directory():
+            sample = nb101.published_sample(dataset, count)
+    else:
+        sample = np.array(random.sample(range(len(dataset)), count))
     split = run.settle(Split(sample, np.setdiff1d(np.arange(len(dataset)), sample)), dataset)
     graphs = dataset.subset(split.train)
     labels = graphs.target(run.train_target)
-    task = run.train_target.removesuffix("_valid")
-    training = _upstream_dataset(graphs, labels, task if task in _NB201_TASKS else _NB201_TASKS[0])
-    # The class divides labels by 100, then standardises with constants that suit only its own targets.
-    if task not in _NB201_TASKS:
-        own = Scaling.of(labels / 100)
-        training.val_mean, training.val_std = own.mean, own.sd
-    return Prepared(split, Scaling(100 * training.val_mean, 100 * training.val_std), payload=training)
+    training = _serve(run, graphs, labels)
+    # The classes standardise with constants that suit only their own targets, in percent. Any other
+    # label is first moved onto that scale, so that it reaches the loss standardised too.
+    scaling = theirs = Scaling(100 * training.val_mean, 100 * training.val_std)
+    if run.dataset not in _BENCHMARKS or run.train_target not in _BENCHES[run.family].OWN_TARGETS:
+        scaling = Scaling.of(labels)
+        training = _serve(run, graphs, theirs.to_labels(scaling.standardise(labels)))
+    if departs:
+        nb101.keep_failed_labels(training)
+    return Prepared(split, scaling, payload=training, departures=_NB101_DEPARTURES if departs else ())
 
 
 def collate(run: Run, graphs: Dataset) -> dict[str, Any]:
-    script = load_script(run)
-    served = _upstream_dataset(graphs, np.zeros(len(graphs)), _NB201_TASKS[0])
+    served = _serve(run, graphs, np.full(len(graphs), 50.0))
     batch = default_collate([served[index] for index in range(len(graphs))])
     # The model squeezes this one's first dimension, which would break a batch of one graph.
     batch["operations"] = batch["operations"].unsqueeze(0)
-    return script.to_cuda(batch, run.device)
+    return load_script(run).to_cuda(batch, run.device)
 
 
-def write_nb201(graphs: Dataset, valid: np.ndarray, test: np.ndarray, task: str) -> None:
-    """The file that PINAT reads from its working directory, with cells encoded by its own converter."""
-    from datasets.nb201_converter import get_adj_matrix
-
-    entries = {}
-    for index, graph in enumerate(graphs):
-        arch = "|{}~0|+|{}~0|{}~1|+|{}~0|{}~1|{}~2|".format(*graph.labels[1:7])
-        matrix, operations = get_adj_matrix(arch)
-        labels = {f"{task}_valid": float(valid[index]), f"{task}_test": float(test[index])}
-        entries[str(index)] = {"adj_matrix": matrix, "operation": operations, **labels}
-    path = Path("data/nasbench201/nasbench201_dict.npy")
-    path.parent.mkdir(parents=True)
-    np.save(path, np.array(entries))
+def _serve(run: Run, graphs: Dataset, labels: np.ndarray) -> Any:
+    with _empty_directory():
+        return _BENCHES[run.family].serve(graphs, labels, run.train_target)
 
 
-def _upstream_dataset(graphs: Dataset, labels: np.ndarray, task: str) -> Any:
-    from datasets.nb201_dataset import Nb201DatasetPINAT
-
+@contextlib.contextmanager
+def _empty_directory() -> Iterator[None]:
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        write_nb201(graphs, labels, labels, task)
-        served = Nb201DatasetPINAT("all", data_type="test", data_set=task)
-    served.data_type = "train"  # every graph in order, as for testing, but under the training constants
-    return served
+        yield

@@ -30,7 +30,12 @@ def describe() -> PluginInfo:
             Option("pooling", "mean", "from nodes to a graph", ("mean", "sum", "max")),
             Option("loss", "ranks", "MSE on the labels' ranks, or on the labels", ("ranks", "labels")),
         ),
-        presets={"nb201": few_labels, "nbgraph": few_labels, "nb101": few_labels},
+        presets={
+            "nb201": few_labels,
+            "nbgraph": few_labels,
+            "nb101": few_labels,
+            "counting": Preset(recipe={"pooling": "sum", "loss": "labels"}),
+        },
         memory_mb=700,
     )
 

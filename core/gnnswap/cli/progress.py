@@ -29,7 +29,7 @@ class RunProgress:
             disable=not self._console.is_terminal,
         )
         self._runs, self._done = runs, 0
-        self._overall = self._bars.add_task(f"{runs} runs", total=runs, visible=runs > 1)
+        self._overall = self._bars.add_task("all runs", total=runs)
         self._tasks: dict[str, TaskID] = {}
         self._first_seen: dict[str, tuple[float, int]] = {}
         self._estimated: set[str] = set()
@@ -45,10 +45,10 @@ class RunProgress:
     def update(self, spec: RunSpec, done: int, total: int) -> None:
         key = spec.key
         if key not in self._tasks:
-            self._tasks[key] = self._bars.add_task(terminal_text(str(spec)), total=None)
+            self._tasks[key] = self._bars.add_task(terminal_text(str(spec)), total=None, visible=False)
         if not total:
             return
-        self._bars.update(self._tasks[key], completed=done, total=total)
+        self._bars.update(self._tasks[key], completed=done, total=total, visible=True)
         since, first = self._first_seen.setdefault(key, (time.monotonic(), done))
         elapsed = time.monotonic() - since
         if key not in self._estimated and done > first and elapsed > _SETTLE_SECONDS:

@@ -41,8 +41,13 @@ class _Restricted(pickle.Unpickler):
 
 def read_pickle(path: Path, stand_ins: Mapping[str, Any] | None = None) -> Any:
     """Builtins and numpy arrays, plus the classes that `stand_ins` supplies by dotted name."""
+    return read_pickles(path, 1, stand_ins)[0]
+
+
+def read_pickles(path: Path, count: int, stand_ins: Mapping[str, Any] | None = None) -> list[Any]:
+    """The same, for a file of `count` pickles back to back."""
     with path.open("rb") as stream:
         try:
-            return _Restricted(stream, stand_ins or {}).load()
+            return [_Restricted(stream, stand_ins or {}).load() for _ in range(count)]
         except Exception as error:  # the pickle docs promise no narrower type for a damaged file
             raise InputError(f"Cannot read {path}: {error}.") from error

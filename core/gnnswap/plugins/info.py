@@ -66,6 +66,10 @@ class PluginInfo:
     kind: str = "regression"
 
     def preset(self, dataset: DatasetInfo) -> Preset:
+        """A user's file gets its family's hyperparameters, but not what belongs to the bundled labels."""
+        if dataset.path:
+            recipe = self.presets.get(dataset.family, Preset()).recipe
+            return Preset(recipe={name: value for name, value in recipe.items() if name != "train_size"})
         return self.presets.get(dataset.name) or self.presets.get(dataset.family) or Preset()
 
     def seam_for(self, recipe: Recipe, layer: "LayerChoice") -> Seam:

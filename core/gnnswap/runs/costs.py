@@ -9,6 +9,7 @@ import torch
 from torch import nn
 
 from gnnswap.data.graphs import Dataset
+from gnnswap.layers.subgraphs.balls import forget_structures
 from gnnswap.plugins.context import State
 from gnnswap.runs.host import Host, batches
 
@@ -25,6 +26,7 @@ def latency_ms_per_graph(host: Host, state: State, model: nn.Module, graphs: Dat
     times = []
     for _ in range(_REPEATS):
         batch = host.make_batch(state, sample)  # anew each time, as some models write to their input
+        forget_structures()  # or only the first pass would pay for extracting subgraphs
         start = clock()
         host.predict(state, model, batch)
         times.append(clock() - start)

@@ -2,13 +2,10 @@
 
 import os
 import re
-from pathlib import Path
-
-import psutil
+from importlib import metadata
 
 from gnnswap.errors import InputError
-
-_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+from gnnswap.machine import cores, free_memory_mb
 
 
 def find_devices(wanted: str | None, memory_mb: int) -> tuple[str, ...]:
@@ -31,10 +28,15 @@ def find_devices(wanted: str | None, memory_mb: int) -> tuple[str, ...]:
     return free
 
 
+def installed_versions() -> dict[str, str]:
+    """Of the packages whose releases change a run's numbers."""
+    return {package: metadata.version(package) for package in ("torch", "torch_geometric")}
+
+
 def device_slots(devices: tuple[str, ...], jobs: int | None, threads: int, memory_mb: int) -> list[str]:
     """A device for each run that may be in flight: one per GPU, or as many as cores and memory allow."""
     if jobs is None:
-        jobs = max(1, min(_cores() // threads, _free_memory_mb() // memory_mb))
+        jobs = max(1, min(cores() // threads, free_memory_mb() // memory_mb))
         if devices != ("cpu",):
             jobs = min(jobs, len(devices))
     return [devices[slot % len(devices)] for slot in range(jobs)]
@@ -49,13 +51,3 @@ def claim(device: str) -> str:
     elif index:
         os.environ["CUDA_VISIBLE_DEVICES"] = visible.split(",")[int(index)] if visible else index
     return kind
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _free_memory_mb() -> int:
-    free = psutil.virtual_memory().available
-    limit = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.exists() else ""
-    return (min(free, int(limit)) if limit.isdigit() else free) >> 20

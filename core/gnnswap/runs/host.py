@@ -108,6 +108,8 @@ def open_host(spec: RunSpec, device: str, settings: Settings) -> Host:
     planned = (spec.provenance["plugin_source"], spec.provenance["layer_sources"])
     if planned != (plugin.source_hash, registry.layer_sources(layer)):
         raise InputError("The source of the plugin or the layer has changed since this run was planned.")
+    if (plugin.info.upstream and plugin.info.upstream.commit) != spec.provenance["upstream_commit"]:
+        raise InputError(f"This run is for another commit of its upstream than {spec.plugin} now pins.")
     layer = dataclasses.replace(layer, options={**layer.options, **spec.layer_options})
     scratch = Path(tempfile.mkdtemp())
     source = None

@@ -1,6 +1,5 @@
-"""Planning and running on this machine."""
+"""Running on this machine."""
 
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -8,14 +7,8 @@ from gnnswap.runs.devices import device_slots
 from gnnswap.runs.engine import Progress, Runner
 from gnnswap.runs.launcher import Launcher
 from gnnswap.runs.record import LOG
-from gnnswap.runs.spec import Plan, Request, RunSpec
+from gnnswap.runs.spec import Plan, RunSpec
 from gnnswap.settings import Settings
-
-
-def plan_runs(
-    launcher: Launcher, requests: Sequence[Request], device: str | None, settings: Settings
-) -> Plan:
-    return launcher.call("gnnswap.runs.planning:make_plan", requests, device, settings, launcher.folder)
 
 
 def local_runners(launcher: Launcher, plan: Plan, jobs: int | None, settings: Settings) -> list[Runner]:

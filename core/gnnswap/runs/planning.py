@@ -6,8 +6,8 @@ This runs in a child process, as users' files and PyG class names need torch.
 import functools
 import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +22,8 @@ from gnnswap.plugins.checkout import ensure_checkout
 from gnnswap.plugins.info import Preset
 from gnnswap.plugins.plugin import Plugin
 from gnnswap.plugins.registry import Registry, is_file
-from gnnswap.runs.devices import find_devices
-from gnnswap.runs.spec import RESULTS_VERSION, DataFileUse, Plan, Request, RunSpec
+from gnnswap.runs.devices import find_devices, installed_versions
+from gnnswap.runs.spec import RESULTS_VERSION, DataFileUse, Machine, Plan, Request, RunSpec
 from gnnswap.runs.staging import Staged, stage
 from gnnswap.settings import Settings
 
@@ -43,14 +43,24 @@ class _Task:
     recipes: tuple[Mapping[str, Value], ...]
 
 
-def make_plan(requests: Sequence[Request], device: str | None, settings: Settings, folder: Path) -> Plan:
+def make_plan(
+    requests: Sequence[Request],
+    device: str | None,
+    settings: Settings,
+    folder: Path,
+    machine: Machine | None = None,
+) -> Plan:
     """Loaded data sets are left in `folder`. Names are checked first, as loading and fetching are slow."""
     registry = Registry(Path(name) for request in requests for name in request.plugins if is_file(name))
     describe = functools.cache(registry.dataset)
     skipped: list[str] = []
-    tasks = [task for request in requests for task in _tasks(request, registry, describe, skipped)]
+    tasks: list[_Task] = []
+    for request in requests:
+        with _blame(request.origin):
+            tasks += _tasks(request, registry, describe, skipped)
+    comparisons = _comparisons(requests, tasks, registry)
     memory_mb = max((task.plugin.info.memory_mb for task in tasks), default=1)
-    devices = find_devices(device, memory_mb)
+    machine = machine or this_machine(device, memory_mb)
 
     @functools.cache
     def staged(dataset: DatasetInfo, target: str, train_target: str) -> Staged:
@@ -60,16 +70,19 @@ def make_plan(requests: Sequence[Request], device: str | None, settings: Setting
     for task in tasks:
         if task.plugin.info.upstream:
             ensure_checkout(task.plugin.info.upstream, settings)
-        data = staged(task.dataset, task.target, task.train_target)
-        try:
-            specs.update(
-                {spec.key: spec for spec in _specs(task, data, registry, devices[0].partition(":")[0])}
-            )
-        except Incompatible as error:
-            _refuse(task.request, task.plugin, task.dataset, str(error), skipped)
+        with _blame(task.request.origin):
+            data = staged(task.dataset, task.target, task.train_target)
+            try:
+                specs.update({spec.key: spec for spec in _specs(task, data, registry, machine)})
+            except Incompatible as error:
+                _refuse(task.request, task.plugin, task.dataset, str(error), skipped)
     if not specs:
         raise InputError("\n".join(["Nothing can run.", *skipped]))
-    return Plan(tuple(specs.values()), tuple(skipped), devices, memory_mb)
+    return Plan(tuple(specs.values()), tuple(dict.fromkeys(skipped)), machine.devices, memory_mb, comparisons)
+
+
+def this_machine(device: str | None, memory_mb: int) -> Machine:
+    return Machine(find_devices(device, memory_mb), installed_versions())
 
 
 def choose_layers(names: Sequence[str], registry: Registry) -> tuple[LayerChoice, ...]:
@@ -82,10 +95,32 @@ def choose_layers(names: Sequence[str], registry: Registry) -> tuple[LayerChoice
     return layers
 
 
-def software(device: str, threads: Value) -> dict[str, Any]:
+def software(device: str, threads: Value, versions: Mapping[str, str] | None = None) -> dict[str, Any]:
     """The part of a spec's provenance that belongs to the machine and its packages."""
-    versions = {package: metadata.version(package) for package in ("torch", "torch_geometric")}
+    versions = versions or installed_versions()
     return {"results_version": RESULTS_VERSION, "versions": versions, "device": device, "threads": threads}
+
+
+@contextmanager
+def _blame(origin: str) -> Iterator[None]:
+    """Say which part of a study file an error is about."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{origin}: {error}" if origin else str(error)) from error
+
+
+def _comparisons(
+    requests: Sequence[Request], tasks: Sequence[_Task], registry: Registry
+) -> tuple[tuple[str, str], ...]:
+    """The declared pairs in their one spelling. Every request of a study carries the same ones."""
+    running = dict.fromkeys(str(layer) for task in tasks for layer in task.layers)
+    with _blame(f"{requests[0].origin.partition(', task')[0]}, key comparisons"):
+        pairs = [(str(registry.layer(a)), str(registry.layer(b))) for a, b in requests[0].comparisons]
+        for pair in pairs:
+            if pair[0] == pair[1] or not set(pair) <= running.keys():
+                raise InputError(f"{' against '.join(pair)} must name two layers that the study runs.")
+    return tuple(dict.fromkeys(pairs))
 
 
 def _tasks(
@@ -97,32 +132,37 @@ def _tasks(
     for name in request.overrides:
         if name not in known:
             raise unknown("option", name, known)
+    has_file = any(describe(name, request.file_options).path for name in request.datasets)
+    if request.file_options != FileOptions() and not has_file:
+        raise InputError(
+            "--lower-is-better, --split-column and --group-column describe a data file of your own. "
+            "Named data sets declare these themselves."
+        )
     for plugin in plugins:
-        info = plugin.info
-        for name in request.datasets or [info.default_dataset]:
+        for name in request.datasets or [plugin.info.default_dataset]:
             dataset = describe(name, request.file_options)
-            if request.file_options != FileOptions() and not any(
-                describe(other, request.file_options).path for other in request.datasets
-            ):
-                raise InputError(
-                    "--lower-is-better, --split-column and --group-column describe a data file of your own; "
-                    f"{dataset.name} declares these itself."
-                )
-            if info.families and dataset.family not in info.families:
-                _refuse(
-                    request, plugin, dataset, f"it takes only {', '.join(info.families)} graphs.", skipped
-                )
-                continue
-            preset = info.preset(dataset)
-            target = dataset.target(request.target or preset.target or dataset.targets[0].name).name
-            partner = info.train_target(target) if info.train_target else target
-            if not any(partner == candidate.name for candidate in dataset.targets):
-                partner = target
-            train_target = dataset.target(request.train_target or partner).name
-            recipes = _recipes(plugin, preset, request.overrides)
-            for recipe, layer in itertools.product(recipes, layers):
-                info.seam_for(recipe, layer)
-            yield _Task(request, plugin, dataset, target, train_target, layers, recipes)
+            try:
+                yield _task(request, plugin, dataset, layers)
+            except Incompatible as error:
+                _refuse(request, plugin, dataset, str(error), skipped)
+
+
+def _task(request: Request, plugin: Plugin, dataset: DatasetInfo, layers: tuple[LayerChoice, ...]) -> _Task:
+    info, names = plugin.info, [target.name for target in dataset.targets]
+    if info.families and dataset.family not in info.families:
+        raise Incompatible(f"it takes only {', '.join(info.families)} graphs.")
+    if dataset.path and not request.target and len(names) > 1 and names[0].casefold() != "y":
+        raise InputError(
+            f"{dataset.name} has no y. Name the label with --target: {', '.join(map(repr, names))}."
+        )
+    preset = info.preset(dataset)
+    target = dataset.target(request.target or preset.target or names[0]).name
+    partner = info.train_target(target) if info.train_target else target
+    train_target = dataset.target(request.train_target or (partner if partner in names else target)).name
+    recipes = _recipes(plugin, preset, request.overrides)
+    for recipe, layer in itertools.product(recipes, layers):
+        info.seam_for(recipe, layer)
+    return _Task(request, plugin, dataset, target, train_target, layers, recipes)
 
 
 def _recipes(plugin: Plugin, preset: Preset, overrides: Mapping[str, Value]) -> tuple[dict[str, Value], ...]:
@@ -135,10 +175,10 @@ def _recipes(plugin: Plugin, preset: Preset, overrides: Mapping[str, Value]) -> 
     return tuple(resolve_options(plugin.options, {**given, **fold}, plugin.info.name) for fold in folds)
 
 
-def _specs(task: _Task, data: Staged, registry: Registry, device: str) -> list[RunSpec]:
+def _specs(task: _Task, data: Staged, registry: Registry, machine: Machine) -> list[RunSpec]:
     info, dataset, recipes = task.plugin.info, data.dataset, task.recipes
     if info.dags_only and len(cyclic := cyclic_graphs(dataset)):
-        raise Incompatible(f"it takes only DAGs, and graph {dataset.ids[cyclic[0]]} has a cycle.")
+        raise Incompatible(f"it takes only DAGs, and {dataset.where(cyclic[0])} has a cycle.")
     if "split" in dataset.columns and "train_size" not in task.request.overrides:
         recipes = tuple({**recipe, "train_size": 1.0} for recipe in recipes)
     for recipe in recipes:
@@ -148,7 +188,7 @@ def _specs(task: _Task, data: Staged, registry: Registry, device: str) -> list[R
         if info.check:
             info.check(dataset, recipe)
     provenance = {
-        **software(device, recipes[0]["threads"]),
+        **software(machine.devices[0].partition(":")[0], recipes[0]["threads"], machine.versions),
         "plugin_results_version": info.results_version,
         "upstream_commit": info.upstream.commit if info.upstream else None,
         "plugin_source": task.plugin.source_hash,

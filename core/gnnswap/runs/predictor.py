@@ -16,6 +16,7 @@ from gnnswap.layers.info import Slot
 from gnnswap.plugins.context import State
 from gnnswap.runs.host import Host
 from gnnswap.runs.record import FORMAT, MODEL
+from gnnswap.swap.sizing import SizedSlot
 from gnnswap.units import Calibration, Scaling
 
 
@@ -67,7 +68,7 @@ class Predictor:
             raise InputError(
                 f"{folder / MODEL} cannot be read: {str(error).partition(chr(10))[0]}"
             ) from error
-        slots = {name: Slot(**slot) for name, slot in content["slots"].items()}
+        slots: dict[str, Slot] = {name: SizedSlot(**slot) for name, slot in content["slots"].items()}
         model, _ = host.build_original(content["state"])
         host.swap.install(model, slots)
         model.load_state_dict(content["weights"])

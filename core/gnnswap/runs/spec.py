@@ -26,6 +26,10 @@ class Request:
     train_target: str | None = None
     overrides: Mapping[str, Value] = field(default_factory=dict)
     file_options: FileOptions = field(default_factory=FileOptions)
+    comparisons: tuple[tuple[str, str], ...] = ()
+    """Pairs of layers declared beforehand, which the report corrects as a family of their own."""
+    origin: str = ""
+    """Where in a study file this stands."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +89,14 @@ class RunSpec:
 
 
 @dataclass(frozen=True)
+class Machine:
+    """Where runs are to go."""
+
+    devices: tuple[str, ...]
+    versions: Mapping[str, str]
+
+
+@dataclass(frozen=True)
 class Plan:
     specs: tuple[RunSpec, ...]
     skipped: tuple[str, ...]
@@ -93,3 +105,4 @@ class Plan:
     """`cpu`, or the GPUs that are free."""
     memory_mb: int
     """What the largest run is expected to need."""
+    comparisons: tuple[tuple[str, str], ...] = ()

@@ -19,11 +19,6 @@ def reopen(folder: Path, device: str | None, settings: Settings) -> tuple[RunSpe
     folder = folder.resolve()
     spec = finished_spec(folder)
     host = open_host(spec, find_devices(device or "cpu", 0)[0], settings)
-    upstream = host.plugin.info.upstream
-    if (upstream and upstream.commit) != spec.provenance["upstream_commit"]:
-        raise InputError(
-            f"{folder} was trained at another commit of its upstream than {spec.plugin} now pins."
-        )
     return spec, Predictor.load(host, folder)
 
 

@@ -19,13 +19,16 @@ from gnnswap.plugins.context import Prepared
 from gnnswap.runs.context_rows import context_scores
 from gnnswap.runs.costs import latency_ms_per_graph, peak_memory_mb
 from gnnswap.runs.default_fit import default_fit
+from gnnswap.runs.devices import installed_versions
 from gnnswap.runs.host import Host, batches, open_host
 from gnnswap.runs.predictor import Encoding, Predictor
 from gnnswap.runs.record import PREDICTIONS, make_record, write_record
-from gnnswap.runs.spec import RunSpec
+from gnnswap.runs.spec import RESULTS_VERSION, RunSpec
 from gnnswap.runs.staging import read_staged
 from gnnswap.settings import Settings
 from gnnswap.swap.audit import audit
+from gnnswap.swap.sizing import is_matched, match_parameters
+from gnnswap.swap.swapped import original_of
 from gnnswap.text import spreadsheet_text
 from gnnswap.units import Calibration
 
@@ -44,6 +47,12 @@ class Trained:
 
 
 def train_and_store(spec: RunSpec, device: str, settings: Settings, folder: Path) -> None:
+    planned = (spec.provenance["versions"], spec.provenance["results_version"])
+    if planned != (installed_versions(), RESULTS_VERSION):
+        raise GnnswapError(
+            f"This run was planned for {planned[0]} and results version {planned[1]}, but its worker has "
+            f"{installed_versions()} and {RESULTS_VERSION}. Give every worker the same environment."
+        )
     dataset, fingerprints = read_staged(spec.staged_data)
     store_result(spec, train(open_host(spec, device, settings), dataset), dataset, fingerprints, folder)
 
@@ -54,6 +63,8 @@ def build_swapped(host: Host, dataset: Dataset, data: Prepared) -> tuple[nn.Modu
     model, slots = host.build_original(data.state)
     if host.run.layer.info.needs_degrees:
         slots = host.swap.with_degrees(model, slots, lambda probe: host.outputs(data.state, probe, training))
+    if host.run.recipe["match_params"] and not host.run.layer.is_upstream:
+        slots = match_parameters(model, slots, host.run.layer)
     host.swap.install(model, slots)
     model.to(host.run.device)
 
@@ -143,10 +154,14 @@ def _describe_swap(trained: Trained) -> dict[str, Any]:
     takes_edges = (
         swap.seam.original_uses_edge_features if swap.layer.is_upstream else layer.uses_edge_features
     )
+    layers = [model.get_submodule(name) for name in slots]
+    new, old = (sum(map(count_parameters, modules)) for modules in (layers, map(original_of, layers)))
     return {
         "seam": swap.seam.target,
         "replaced": len(slots),
-        "layer_parameters": sum(count_parameters(model.get_submodule(name)) for name in slots),
+        "layer_parameters": new,
+        "original_parameters": old,
+        "params_matched": is_matched(new, old),
         "total_parameters": count_parameters(model),
         "dead_parameters": trained.dead_parameters,
         "edge_features": takes_edges and any(slot.edge_width for slot in slots.values()),

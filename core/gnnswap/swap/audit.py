@@ -11,10 +11,10 @@ from torch import Tensor, nn
 
 from gnnswap.errors import AuditError
 from gnnswap.swap.calls import detached, node_rows
-from gnnswap.swap.flow import Call, carried, sample_edges
+from gnnswap.swap.flow import Call, carried, on_a_cycle, sample_edges
 from gnnswap.swap.patch import Swap
 from gnnswap.swap.streams import undisturbed
-from gnnswap.swap.swapped import Swapped
+from gnnswap.swap.swapped import original_of
 
 Forward = Callable[[nn.Module, Sequence[int]], Tensor]
 """Runs a model on some of the probe graphs, as one batch, and gives an output per graph."""
@@ -26,10 +26,10 @@ def audit(model: nn.Module, slots: Sequence[str], swap: Swap, forward: Forward, 
         model = copy.deepcopy(model).eval()
         layers = {name: model.get_submodule(name) for name in slots}
         calls: dict[str, list[Call]] = defaultdict(list)
-        outputs: dict[str, list[Tensor]] = defaultdict(list)
+        reached: dict[str, list[bool]] = defaultdict(list)
         hooks = []
         for name, layer in layers.items():
-            before, after = partial(_keep_call, calls[name]), partial(_keep_output, outputs[name])
+            before, after = partial(_keep_call, calls[name]), partial(_watch_output, reached[name])
             hooks += [
                 layer.register_forward_pre_hook(before, with_kwargs=True),
                 layer.register_forward_hook(after),
@@ -44,17 +44,16 @@ def audit(model: nn.Module, slots: Sequence[str], swap: Swap, forward: Forward, 
         for name, layer in layers.items():
             if not calls[name]:
                 raise AuditError(f"The model never calls its layer {name}, so swapping it changes nothing.")
-            check_gradient(name, layer, outputs[name])
+            check_gradient(name, layer, reached[name])
             check_messages(name, layer, calls[name], swap)
         _check_batch_independence(model, forward, together.detach(), swap)
         return sum(p.numel() for layer in layers.values() for p in _trainable(layer) if not _has_gradient(p))
 
 
-def check_gradient(name: str, layer: nn.Module, outputs: Sequence[Tensor]) -> None:
-    if not any(map(_has_gradient, _trainable(layer) or outputs)):
-        raise AuditError(
-            f"No gradient reaches the layer at {name}: its output does not affect the prediction."
-        )
+def check_gradient(name: str, layer: nn.Module, reached: Sequence[bool]) -> None:
+    """`reached` is for its outputs. They count too, as attention over one predecessor has no gradient."""
+    if not any([*reached, *map(_has_gradient, _trainable(layer))]):
+        raise AuditError(f"No gradient reaches the layer at {name}: it does not affect the prediction.")
 
 
 def check_messages(name: str, layer: nn.Module, calls: Sequence[Call], swap: Swap) -> None:
@@ -62,7 +61,7 @@ def check_messages(name: str, layer: nn.Module, calls: Sequence[Call], swap: Swa
     info = swap.layer.info
     if not info.passes_messages:
         return
-    original = layer.fitting.original.eval() if isinstance(layer, Swapped) else layer
+    original = original_of(layer).eval()
     with_edges = [(call, edges) for call in calls if (edges := sample_edges(original, call))]
     if not with_edges:
         raise AuditError(f"The layer at {name} is given no edges, so no layer could pass a message there.")
@@ -77,10 +76,11 @@ def check_messages(name: str, layer: nn.Module, calls: Sequence[Call], swap: Swa
         original.to(next(layer.parameters(), torch.empty(0)).device)
         host = carried(original, original, call, pairs)
         host |= {edge for edge in edges if edge[::-1] not in host}
-        if new - host and not (info.symmetrises or swap.both_directions):
+        against = {pair for pair in new - host if not (info.multi_hop and on_a_cycle(original, call, pair))}
+        if against and not (info.symmetrises or swap.both_directions):
             raise AuditError(
-                f"Layer {swap.layer} passes messages against the host's direction at {name}. If the layer has "
-                "to, declare symmetrises=True; otherwise the seam has turned the edges round."
+                f"Layer {swap.layer} passes messages against the host's direction at {name}. "
+                "If the layer has to, declare symmetrises=True; otherwise the seam has turned the edges round."
             )
         if any(not {pair, pair[::-1]} & host & new for pair in host):
             raise AuditError(
@@ -101,13 +101,16 @@ def _check_batch_independence(model: nn.Module, forward: Forward, together: Tens
 
 
 def _keep_call(calls: list[Call], layer: nn.Module, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-    calls.append(Call(detached(args), detached(kwargs)))
+    """The first and the last call that have edges, or else any one: a host may make hundreds."""
+    original, call = original_of(layer), Call(args, kwargs)
+    if not calls or sample_edges(original, call):
+        kept = 1 if calls and sample_edges(original, calls[0]) else 0
+        calls[kept:] = [Call(detached(args), detached(kwargs))]
 
 
-def _keep_output(outputs: list[Tensor], layer: nn.Module, args: tuple[Any, ...], output: Any) -> None:
+def _watch_output(reached: list[bool], layer: nn.Module, args: tuple[Any, ...], output: Any) -> None:
     if (rows := node_rows(output)).requires_grad:
-        rows.retain_grad()
-        outputs.append(rows)
+        rows.register_hook(lambda gradient: reached.append(gradient is not None and bool(gradient.any())))
 
 
 def _trainable(layer: nn.Module) -> list[Tensor]:

@@ -5,7 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import torch
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from torch import Tensor, nn
 from torch_geometric.data import Data
 
@@ -26,13 +29,27 @@ class Call:
 
 def sample_edges(original: nn.Module, call: Call) -> list[Pair]:
     """A few of the call's edges, from its first to its last, loops aside."""
+    edges = _edges(original, call)
+    spread = torch.linspace(0, len(edges) - 1, _EDGES).long() if len(edges) else []
+    return list(dict.fromkeys((source, target) for source, target in edges[spread].tolist()))
+
+
+def on_a_cycle(original: nn.Module, call: Call, pair: Pair) -> bool:
+    """Whether each node of `pair` leads to the other, so that a deep layer may rightly reach both ways."""
+    source, target = _edges(original, call).T.numpy()
+    size = max(source.max(), target.max()) + 1
+    graph = coo_array((np.ones(len(source)), (source, target)), shape=(size, size))
+    component = connected_components(graph, connection="strong")[1]
+    return bool(component[pair[0]] == component[pair[1]])
+
+
+def _edges(original: nn.Module, call: Call) -> Tensor:
     for value in bind(original, call.args, call.kwargs).arguments.values():
         value = value.edge_index if isinstance(value, Data) else value
         if isinstance(value, Tensor) and value.dtype == torch.long and value.dim() == 2 and len(value) == 2:
-            edges = [(source, target) for source, target in value.T.tolist() if source != target]
-            spread = torch.linspace(0, len(edges) - 1, _EDGES).long().tolist() if edges else []
-            return list(dict.fromkeys(edges[position] for position in spread))
-    return []
+            pairs = torch.stack([value[0], value[1]], dim=1).cpu()
+            return pairs[pairs[:, 0] != pairs[:, 1]]
+    return torch.zeros(0, 2, dtype=torch.long)
 
 
 @torch.no_grad()

@@ -18,11 +18,11 @@ import torch
 from torch import Tensor, nn
 
 from gnnswap.errors import AuditError, InputError
-from gnnswap.layers.build import build_layer
 from gnnswap.layers.edges import with_reverse_edges
 from gnnswap.layers.info import LayerChoice, Slot
 from gnnswap.swap.calls import bind
 from gnnswap.swap.seam import Seam
+from gnnswap.swap.sizing import build_sized
 from gnnswap.swap.streams import Stream, undisturbed
 from gnnswap.swap.swapped import Fitting, Swapped
 
@@ -77,7 +77,7 @@ class Swap:
             return original
         stream = Stream(self.seed, index)
         with stream.active():
-            layer = build_layer(self.layer, slot)
+            layer = build_sized(self.layer, slot)
         edge_features = self.layer.info.uses_edge_features and slot.edge_width > 0
         return Swapped(layer, Fitting(original, self.seam.call, stream, self.both_directions, edge_features))
 

@@ -64,6 +64,11 @@ class Swapped(nn.Module):
         self._original_draws = self._original_draws or moved_since(before)
 
 
+def original_of(layer: nn.Module) -> nn.Module:
+    """The host's own layer for a slot, whether it was replaced or not."""
+    return layer.fitting.original if isinstance(layer, Swapped) else layer
+
+
 class _LayerCall:
     """What a seam's `call` is given as its layer."""
 

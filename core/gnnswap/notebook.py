@@ -1,0 +1,38 @@
+"""Running a study from Python."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from gnnswap.cli.sweep import sweep
+from gnnswap.cli.terminal import note
+from gnnswap.report.frames import load_results
+from gnnswap.runs.dispatch import planned
+from gnnswap.runs.store import Store
+from gnnswap.runs.study import read_study, save_comparisons, study_requests
+from gnnswap.settings import Settings
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+def run_study(
+    study: str | Path | Mapping[str, Any],
+    out: str | Path = "runs",
+    *,
+    device: str | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    force: bool = False,
+) -> "DataFrame":
+    """Run a study file, or a dict with the same keys. Gives a row for each of its runs, failed ones too."""
+    requests = (
+        study_requests(study, "the study", Path()) if isinstance(study, Mapping) else read_study(Path(study))
+    )
+    store = Store(Path(out))
+    with planned(requests, Settings.from_environment(), device, jobs, scheduler, note) as (plan, runners):
+        store.create()
+        save_comparisons(plan.comparisons, store.root)
+        outcomes = sweep(plan.specs, runners, store, force)
+    results = load_results(store.root)
+    return results[results["path"].isin([str(outcome.path) for outcome in outcomes])]

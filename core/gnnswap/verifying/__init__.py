@@ -1,0 +1,1 @@
+"""`gnnswap verify`: plugins against their upstreams."""
