@@ -29,6 +29,13 @@ class _SavedData(_Inert):
     pass
 
 
+def _plain_dtype(code: str, align: bool, copy: bool) -> np.dtype:
+    dtype = np.dtype(code, copy=True)
+    if type(dtype) not in _NUMPY_TYPES:
+        raise pickle.UnpicklingError(f"GLOBAL numpy.dtypes.{type(dtype).__name__}")
+    return dtype
+
+
 _NUMPY_TYPES = tuple(dict.fromkeys(type(np.dtype(code)) for code in "?bhilqBHILQefdU"))
 # On top of torch's own list for `weights_only`: tensors, builtin containers, numbers and text.
 _ALLOWED = (
@@ -39,13 +46,12 @@ _ALLOWED = (
     # A storage caches which attributes are per node or per edge, in a `defaultdict(set)` keyed by these.
     (lambda value: value, "torch_geometric.data.storage.AttrType"),
     (lambda factory: {}, "collections.defaultdict"),
-    *(
-        (getattr(multiarray, name), f"numpy.{core}.multiarray.{name}")
-        for core in ("core", "_core")
-        for name in ("scalar", "_reconstruct")
-    ),
-    np.dtype,
-    np.ndarray,
+    # numpy's own constructors would let a file lay an array of pointers over bytes of its choice.
+    *((multiarray.scalar, f"numpy.{core}.multiarray.scalar") for core in ("core", "_core")),
+    *((lambda *_: np.empty(0), f"numpy.{core}.multiarray._reconstruct") for core in ("core", "_core")),
+    (_plain_dtype, "numpy.dtype"),
+    (_Inert, "numpy.ndarray"),
+    (np.ndarray, "\n"),  # lets an array be filled; no file can spell this name
     *_NUMPY_TYPES,
 )
 
@@ -85,9 +91,9 @@ def _allowing_only_data() -> Iterator[None]:
 
 def _refusal(message: str) -> str:
     """torch's own message advises switching the protection off."""
-    if named := re.search(r"GLOBAL (\S+)|but got <class '(\S+)'>", message):
+    if named := re.search(r"GLOBAL (\S+)", message):
         return (
-            f"it names {named[1] or named[2]}, which is not plain data, so it was not run. "
+            f"it names {named[1]}, which is not plain data, so it was not run. "
             "Save a list of Data whose attributes are tensors, numbers or text."
         )
     return "it is damaged, or torch.save did not write it with its default pickle protocol."

@@ -78,6 +78,7 @@ def test_what_others_allowed_is_still_refused_and_stays_allowed(save):
         ({"x": 1}, "type dict"),
         ([torch.zeros(1)], "type Tensor where a Data should be"),
         ([[[[[graph()]]]]], "more than 4 deep"),
+        ([graph(y=np.array([None]))], "names numpy.dtypes.ObjectDType"),
         ([Batch.from_data_list([graph()])], "not plain data"),
     ],
 )

@@ -14,6 +14,7 @@ from gnnswap.data.graphs import Graph
 from gnnswap.data.pyg_pickle import read_data_list
 from gnnswap.data.user import limits
 from gnnswap.data.user.names import column_names
+from gnnswap.data.user.packing import check_node_count
 from gnnswap.data.user.rows import BadRow, Row, at, shown
 from gnnswap.errors import InputError
 
@@ -75,8 +76,10 @@ def _nodes(x: Any, count: Any) -> tuple[list[str], np.ndarray | None]:
     if x is None:
         if not isinstance(count, int):
             raise BadRow("it has neither x nor num_nodes, so its nodes cannot be counted.")
+        check_node_count(count)
         return ["node"] * count, None
     matrix = _columns(_array(x, "x"), "x")
+    check_node_count(len(matrix))
     if count is not None and not (isinstance(count, int) and count == len(matrix)):
         raise BadRow(f"num_nodes is {shown(count)}, but x has {len(matrix)} rows.")
     if matrix.dtype.kind in "iu" and matrix.shape[1] == 1:

@@ -54,8 +54,7 @@ class _Checker:
     def admit(self, row: Row) -> Graph:
         graph = row.graph
         nodes = len(graph.labels) or (0 if graph.features is None else len(graph.features))
-        if not nodes:
-            raise BadRow("the graph has no nodes.")
+        check_node_count(nodes)
         _check_edges(graph.edges, nodes)
         width = _width(graph.features, "node", nodes)
         edge_width = _width(graph.edge_features, "edge", len(graph.edges))
@@ -106,6 +105,13 @@ class _Checker:
                 f"the node label {shown(label)} looks like {shown(other)} of {self._unit} {other_line}. "
                 "Spell them alike, or rename one if they are different kinds."
             )
+
+
+def check_node_count(nodes: int) -> None:
+    if nodes < 1:
+        raise BadRow("the graph has no nodes.")
+    if nodes > limits.NODES:
+        raise BadRow(f"the graph has {nodes:,} nodes; the limit is {limits.NODES:,}.")
 
 
 def node_layout(labelled: bool, width: int) -> str:

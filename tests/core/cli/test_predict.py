@@ -1,0 +1,148 @@
+import csv
+import json
+from pathlib import Path
+
+import pytest
+
+from support.graph_files import arch, chain, write
+
+SAMPLE = Path(__file__).parents[3] / "examples/graphs/pipelines.jsonl"
+PAIR = {"nodes": ["read", "write"], "edges": [[0, 1]]}
+PICKY = """
+import dataclasses
+
+import gnnswap
+import gnnswap_pyg
+from gnnswap_pyg import build_predictor, load_data
+
+
+@gnnswap.hookimpl
+def describe():
+    return dataclasses.replace(gnnswap_pyg.describe(), name="picky", dags_only=True)
+
+
+@gnnswap.hookimpl
+def make_batch(graphs):
+    print("an upstream's chatter")
+    if graphs.node_counts.max() > 8:
+        raise IndexError("too many nodes")
+    return gnnswap.to_batch(graphs)
+"""
+
+
+def rows(text):
+    return list(csv.DictReader(text.splitlines()))
+
+
+def by_id(text):
+    return {row["id"]: float(row["prediction"]) for row in rows(text)}
+
+
+def assert_reproduced(cli, folder, path):
+    stored, fresh = (
+        by_id((folder / "predictions.csv").read_text()),
+        by_id(cli("predict", folder, path).stdout),
+    )
+    assert len(set(stored.values())) > 1
+    assert {name: fresh[name] for name in stored} == pytest.approx(stored, rel=1e-4)
+
+
+@pytest.fixture(scope="module")
+def run(train, tmp_path_factory):
+    plugin = write(tmp_path_factory.mktemp("plugin") / "picky.py", PICKY)
+    (record,) = train(
+        "--plugin", plugin, "--dataset", SAMPLE, "--lower-is-better", "--layer", "pna", "--epochs", 3
+    )
+    return Path(record["path"])
+
+
+def test_the_runs_predictions_are_reproduced(cli, run):
+    assert_reproduced(cli, run, SAMPLE)
+
+
+def test_labels_are_recoded_to_the_models(cli, run, tmp_path):
+    records = map(json.loads, SAMPLE.read_text().splitlines())
+    some = [{**record, "y": "unknown"} for record in records if "filter" not in record["nodes"]]
+    whole = by_id(cli("predict", run, SAMPLE).stdout)
+    found = by_id(cli("predict", run.parent, write(tmp_path / "new.jsonl", some)).stdout)
+    assert found == pytest.approx({record["id"]: whole[record["id"]] for record in some}, rel=1e-4)
+
+
+def test_best_first_puts_the_lowest_cost_first(cli, run):
+    predictions = list(by_id(cli("predict", run, SAMPLE, "--best-first").stdout).values())
+    assert len(predictions) == 150
+    assert predictions == sorted(predictions)
+    assert predictions[0] < predictions[-1]
+
+
+def test_stdout_is_csv_alone_and_ids_stay_text(cli, run, tmp_path):
+    path = write(tmp_path / "new.jsonl", [{"id": "=1+1,\u00e9", "nodes": ["map"], "edges": []}])
+    (row,) = rows(cli("predict", run, path).stdout)
+    assert (list(row), row["id"]) == (["id", "prediction"], "'=1+1,\u00e9")
+
+
+@pytest.mark.parametrize(
+    ("records", "message"),
+    [
+        (
+            [PAIR, {**PAIR, "nodes": ["read", "sorts"]}],
+            "line 2: Unknown node label 'sorts'. Did you mean sort?",
+        ),
+        ([{**PAIR, "nodes": [[1], [2]]}], "line 1: its nodes have no label and 1 features, but the model"),
+        (
+            [{**PAIR, "edge_features": [[1]]}],
+            "line 1: its edges have 1 features, but the model was trained on 0",
+        ),
+        ([PAIR, {**PAIR, "edges": [[0, 1], [1, 0]]}], "line 2: the graph has a cycle"),
+        (
+            [PAIR, PAIR, chain(9, nodes=["map"] * 9), PAIR],
+            "line 3: picky cannot score this graph. IndexError",
+        ),
+    ],
+)
+def test_a_graph_that_does_not_fit_has_its_line(cli, run, tmp_path, records, message):
+    result = cli("predict", run, write(tmp_path / "new.jsonl", records), status=2)
+    assert f"new.jsonl, {message}" in result.stderr
+    assert not result.stdout
+
+
+def test_a_folder_must_name_one_run(cli, tmp_path):
+    assert "is not a run" in cli("predict", tmp_path, SAMPLE, status=2).stderr
+    for name in ("seed0-a", "seed1-b"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "result.json").touch()
+    assert "holds 2 runs" in cli("predict", tmp_path, SAMPLE, status=2).stderr
+
+
+def test_molecules_with_no_bonds_fit_a_model_with_edge_features(cli, train, tmp_path):
+    pytest.importorskip("rdkit")
+    path = write(tmp_path / "m.csv", "smiles,y\n" + "".join(f"{'C' * n}=O,{n}\n" for n in range(1, 16)))
+    (record,) = train("--dataset", path, "--layer", "gen", "--epochs", 2)
+    found = rows(
+        cli("predict", record["path"], write(tmp_path / "new.csv", "smiles\nC\nO\n"), "--best-first").stdout
+    )
+    assert {row["smiles"] for row in found} == {"C", "O"}
+    assert float(found[0]["prediction"]) > float(found[1]["prediction"])
+
+
+@pytest.mark.checkout("pinat")
+def test_pinat_takes_a_file_of_cells_and_nothing_else(cli, train, tmp_path):
+    path = write(
+        tmp_path / "cells.csv", "arch,y\n" + "".join(f"{arch(n % 25 * 601)},{n}\n" for n in range(30))
+    )
+    (record,) = train(
+        "--plugin", "pinat", "--dataset", path, "--layer", "gcn", "--epochs", 1, "--train-size", 20
+    )
+    assert record["split"] == {"train": 20, "validation": 0, "test": 10, "duplicate_share": 0}
+    assert_reproduced(cli, Path(record["path"]), path)
+    rewired = write(tmp_path / "new.jsonl", [chain(8, nodes=["input", *["none"] * 6, "output"])])
+    assert "line 1: pinat takes only nb201 cells" in cli("predict", record["path"], rewired, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "plugin", [pytest.param(name, marks=pytest.mark.checkout(name)) for name in ("flowerformer", "autobuild")]
+)
+def test_other_plugins_train_on_a_file_and_reproduce_it(cli, train, plugin):
+    (record,) = train("--plugin", plugin, "--dataset", SAMPLE, "--layer", "upstream", "--epochs", 1)
+    assert record["split"]["duplicate_share"] == 0
+    assert_reproduced(cli, Path(record["path"]), SAMPLE)

@@ -1,0 +1,61 @@
+import re
+
+import pytest
+import torch
+from torch_geometric.data import Data
+
+from gnnswap.errors import InputError
+from support.graph_files import load, write
+
+
+def data(**changes):
+    good = {"x": torch.eye(2), "edge_index": torch.tensor([[0], [1]]), "y": torch.tensor([0.5])}
+    return Data(**{**good, **changes})
+
+
+def saved(tmp_path, *items):
+    torch.save(list(items), tmp_path / "g.pt")
+    return tmp_path / "g.pt"
+
+
+def test_a_list_reads_as_its_json_does(tmp_path):
+    items = [data(id=f"g{n}", edge_attr=torch.tensor([n]), y=torch.tensor([[n / 2]])) for n in range(2)]
+    shared = {"nodes": [[1, 0], [0, 1]], "edges": [[0, 1]]}
+    records = [{"id": f"g{n}", **shared, "edge_features": [[n]], "y": n / 2} for n in range(2)]
+    assert load(saved(tmp_path, *items)).checksum() == load(write(tmp_path / "g.jsonl", records)).checksum()
+
+
+def test_a_column_of_integers_is_labels(tmp_path):
+    dataset = load(saved(tmp_path, data(x=torch.tensor([[3], [5]])), data(x=None, num_nodes=3)))
+    assert [graph.labels for graph in dataset] == [["3", "5"], ["node"] * 3]
+
+
+def test_each_value_of_y_is_a_target(tmp_path):
+    path = saved(tmp_path, *(data(x=torch.eye(2) * n, y=torch.tensor([[1.0, n]])) for n in (2, 3)))
+    assert load(path, "y1").target("y1").tolist() == [2, 3]
+
+
+@pytest.mark.parametrize(
+    ("item", "cause"),
+    [
+        (data(y=None), "the label y is missing"),
+        (data(y=torch.tensor(float("nan"))), "not a finite number"),
+        (data(edge_index=torch.tensor([[0], [2]])), "leads to no node"),
+        (data(edge_index=torch.zeros(3, 2)), "shape [3, 2], not [2, edges]"),
+        (data(edge_index=None), "no edge_index"),
+        (data(x=torch.ones(2, 3)), "3 features, but those of item 0 have"),
+        (data(x=torch.eye(2).to_sparse()), "dense tensor"),
+        (data(x=None), "neither x nor num_nodes"),
+        (data(x=None, num_nodes=10**9), "the limit is 1,000,000"),
+        (data(num_nodes=3), "num_nodes is 3, but x has 2 rows"),
+        ([data()], "not a Data"),
+    ],
+)
+def test_a_fault_has_its_file_item_and_cause(tmp_path, item, cause):
+    with pytest.raises(InputError, match=rf"g\.pt, item 1: .*{re.escape(cause)}"):
+        load(saved(tmp_path, data(), item, data(x=torch.ones(2, 2))))
+
+
+def test_a_view_cannot_unfold_past_the_limit(tmp_path):
+    with pytest.raises(InputError, match="over the limit"):
+        load(saved(tmp_path, data(x=torch.zeros(1).expand(10**6, 10**6))))
