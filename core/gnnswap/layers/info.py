@@ -1,6 +1,6 @@
 """The records that describe a layer and the place where it goes."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from gnnswap.options import Option, Value
@@ -33,7 +33,17 @@ class LayerInfo:
     passes_messages: bool = True
     needs_degrees: bool = False
     multi_hop: bool = False
+    """One call reaches further than a node's neighbours."""
     attention: bool = False
+    wraps: bool = False
+    """Its `base` option names another layer, which `build` is given as a `LayerChoice`."""
+    required: tuple[str, ...] = ()
+    """Options that have to be given, and so are always part of the name. A default gives only their type."""
+    refine: Callable[["LayerInfo", Mapping[str, Value]], "LayerInfo"] | None = None
+    """Gives the record for these option values, where defaults or capabilities depend on them.
+
+    It raises `InputError` for values that do not go together.
+    """
 
 
 @dataclass(frozen=True)
@@ -52,6 +62,6 @@ class LayerChoice:
         changed = [
             f"{option.name}={str(value).lower() if isinstance(value, bool) else value}"
             for option in self.info.options
-            if (value := self.options[option.name]) != option.default
+            if (value := self.options[option.name]) != option.default or option.name in self.info.required
         ]
         return f"{self.info.name}:{','.join(changed)}" if changed else self.info.name
