@@ -1,0 +1,194 @@
+"""Putting the chosen layer into a script's layer, at that layer's first call.
+
+Only then are its widths certain, whatever its constructor took. And by then the script has drawn, reset
+and copied all that it wanted to with its own layer, so the rest of the model starts the same for every
+layer.
+"""
+
+import dataclasses
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch_geometric.data import Data
+
+from gnnswap.errors import AuditError
+from gnnswap.layers.info import LayerChoice, Slot
+from gnnswap.scripts.arguments import Reading, first_reading, has_weights
+from gnnswap.scripts.ledger import Ledger
+from gnnswap.scripts.probes import audit_messages, reads_features
+from gnnswap.scripts.site import Original, Site, digest, put_in, swapped_in
+from gnnswap.swap.calls import detached, node_rows
+from gnnswap.swap.flow import Call
+from gnnswap.swap.patch import Swap
+from gnnswap.swap.seam import Seam
+from gnnswap.swap.streams import current_state, undisturbed
+from gnnswap.swap.swapped import Swapped
+
+
+class Exchange:
+    def __init__(self, target: str, layer: LayerChoice, seed: int, ledger: Ledger) -> None:
+        self.pairing = ""
+        """Follows the random streams and the graphs at the first call, which no layer has touched yet."""
+        self.saw_edges = False
+        self.building = False
+        """While set, a layer of the swapped class is part of the new layer, and not the script's."""
+        self._target, self._layer, self._seed, self._ledger = target, layer, seed, ledger
+
+    def call(self, module: nn.Module, site: Site, own_forward: Callable[..., Any], call: Call) -> Any:
+        if site.reading is not None:
+            self._prepare(module, site, site.reading, call)
+            swapped = swapped_in(module)
+            return swapped(*call.args, **call.kwargs) if swapped else own_forward(*call.args, **call.kwargs)
+        # The original runs once, so that its lazy weights and dropout draw from the script's stream as ever.
+        before = Call(detached(call.args), detached(call.kwargs))
+        if self._layer.is_upstream:
+            output = own_forward(*call.args, **call.kwargs)
+        else:
+            with torch.no_grad():
+                output = own_forward(*detached(call.args), **detached(call.kwargs))
+        with undisturbed():
+            with torch.inference_mode(False):
+                reading = self._fit(module, site, own_forward, before, output)
+            self._prepare(module, site, reading, before)
+            return output if self._layer.is_upstream else swapped_in(module)(*call.args, **call.kwargs)
+
+    def follow_reset(self, module: nn.Module, site: Site) -> bool:
+        """Reset the new layer if the script has reset the original behind its back, through a shared MLP.
+
+        Nothing else changes the original. Unnoticed, the next fold would start from trained weights.
+        """
+        swapped = swapped_in(module)
+        now = digest(swapped.fitting.original.weights())
+        if was_reset := now != site.originals_digest:
+            with undisturbed():
+                swapped.reset_parameters()
+            self.after_reset(module, site)
+        return was_reset
+
+    def after_reset(self, module: nn.Module, site: Site) -> None:
+        site.originals_digest = digest(swapped_in(module).fitting.original.weights())
+        site.has_degrees = False
+
+    def _fit(self, module: nn.Module, site: Site, forward: Any, call: Call, output: Any) -> Reading:
+        original = Original(module, site)
+        parameters = inspect.signature(forward).parameters.values()
+        positions = tuple(
+            p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)
+        )
+        backwards = any(getattr(part, "flow", None) == "target_to_source" for part in module.modules())
+        reading = first_reading(positions, call, backwards, site.place)
+        graph = reading.graph(call)
+        rows = node_rows(output) if isinstance(output, Tensor | Data) else None
+        if rows is None or rows.dim() != 2 or len(rows) != len(graph.x) - graph.sources:
+            given = type(output).__name__ if rows is None else list(rows.shape)
+            raise AuditError(
+                f"The layer built at {site.place} returns {given}, where a new layer gives only one row for "
+                "each node. Attention weights or new edge features cannot be had from it."
+            )
+        if not self.pairing:
+            python, numpy, generator, _ = current_state()
+            streams = (
+                python[1],
+                numpy[1].tolist(),
+                numpy[2],
+                generator.tolist(),
+                graph.edge_index.sum(1).tolist(),
+            )
+            self.pairing = f"{digest((), hash(repr(streams))):016x}"
+        features = reading.features if reads_features(original, reading, call) else None
+        site.reading = reading = dataclasses.replace(
+            reading, features=features, returns_data=isinstance(output, Data)
+        )
+        edge_width = graph.edge_attr.size(1) if features and graph.edge_attr is not None else 0
+        site.slot = Slot(graph.x.size(1), rows.size(1), edge_width)
+        weights, layer = original.weights(), module
+        if not self._layer.is_upstream:
+            # By the original's weights too: copies start alike unless the script has reset them, as before.
+            site.stream, site.originals_digest = digest(weights, site.number), digest(weights)
+            layer = self._build(original, site, site.slot, weights[0] if weights else graph.x)
+            layer.requires_grad_(not weights or any(weight.requires_grad for weight in weights))
+            put_in(module, site, layer)
+            if site.loaded_early:
+                layer.load_state_dict(site.loaded_early)
+            self._ledger.enrol(weights, layer)
+            self._note_first_call(site, reading, call)
+        uses_edges = edge_width > 0 and (self._layer.is_upstream or self._layer.info.uses_edge_features)
+        site.entry = self._ledger.add(
+            site.number, site.place, layer, weights, uses_edges, bool(site.loaded_early)
+        )
+        site.loaded_early = None
+        return reading
+
+    def _prepare(self, module: nn.Module, site: Site, reading: Reading, call: Call) -> None:
+        """All that has to happen before any call."""
+        swapped, entry = swapped_in(module), self._ledger.entries[site.entry]
+        self._ledger.look(entry, swapped or module)
+        if swapped:
+            if entry.unshared:
+                self.follow_reset(module, site)
+            for name in sorted(reading.left_out(call)):
+                self._ledger.note(f"{self._layer} is not given the argument {name} ({site.place}).")
+            is_training = module.training and torch.is_grad_enabled()
+            if self._layer.info.needs_degrees and is_training and not site.has_degrees:
+                self._count_degrees(swapped, site, reading, call)
+        if not site.audited:
+            source, target = reading.graph(call).edge_index
+            if (source != target).any():
+                site.audited = self.saw_edges = True
+                with undisturbed(), torch.inference_mode(False):
+                    layer = swapped or Original(module, site)
+                    audit_messages(site.place, layer, reading, call, self._swap(site, reading))
+
+    def _count_degrees(self, swapped: Swapped, site: Site, reading: Reading, call: Call) -> None:
+        """Build the layer again around the same weights, which optimisers already hold."""
+        assert site.slot
+        graph = reading.graph(call)
+        degrees = np.bincount(graph.edge_index[1].cpu().numpy(), minlength=len(graph.x))[graph.sources :]
+        slot = dataclasses.replace(site.slot, degrees=tuple(np.bincount(degrees).tolist()))
+        weights = dict(swapped.layer.named_parameters())
+        with undisturbed():
+            layer = self._build(
+                swapped.fitting.original, site, slot, next(iter(weights.values()), graph.x)
+            ).layer
+        site.initial = {f"layer.{name}": value.clone() for name, value in layer.state_dict().items()}
+        layer.requires_grad_(any(weight.requires_grad for weight in weights.values()))
+        layer.load_state_dict(weights, strict=False, assign=True)
+        swapped.layer, site.has_degrees = layer, True
+        self._ledger.note(f"{self._layer} takes its degrees from the first training batch.")
+
+    def _build(self, original: nn.Module, site: Site, slot: Slot, like: Tensor) -> Swapped:
+        assert site.reading
+        self.building = True
+        try:
+            with torch.autocast(like.device.type, enabled=False):
+                layer = self._swap(site, site.reading).replacement(original, slot, site.stream)
+        finally:
+            self.building = False
+        assert isinstance(layer, Swapped)
+        return layer.to(like.device, like.dtype)
+
+    def _swap(self, site: Site, reading: Reading) -> Swap:
+        slot = site.slot
+        assert slot
+        return Swap(Seam(self._target, lambda: slot, reading), self._layer, self._seed)
+
+    def _note_first_call(self, site: Site, reading: Reading, call: Call) -> None:
+        def note(text: str) -> None:
+            self._ledger.note(f"{self._layer} {text} ({site.place}).")
+
+        if site.settings:
+            note(f"is built without the original's {', '.join(site.settings)}")
+        if reading.features and not self._layer.info.uses_edge_features:
+            note(f"is not given the argument {reading.features}")
+        elif reading.features and reading.named(call)[reading.features].dim() == 1:
+            note(f"takes {reading.features} as an edge feature, and not as a weight")
+        if has_weights(reading.named(call)[reading.edges]):
+            note(f"is given the edges of {reading.edges}, but not their weights")
+        if reading.graph(call).sources:
+            note("runs on a bipartite graph as on one graph of its sources and targets")
+        if any(isinstance(value, Data) for value in (*call.args, *call.kwargs.values())):
+            note("is given only the features and edges of a Data object, and changes only its x")
