@@ -1,0 +1,95 @@
+"""What `train_predictor.py` does around the upstream's trainer, loss and test statistics."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from unittest import mock
+
+import numpy as np
+import torch
+from ge_utils import diff_srcc
+from ge_utils.data_loader import graph_regressor_batch_fwd
+from ge_utils.metrics import compute_predictor_test_stats
+from ge_utils.subgraph_moments import calc_moments_training_data
+from onnx_ir.trainer import train_regressor
+from torch import Tensor
+from torch.utils.data import DataLoader
+
+from gnnswap import Dataset, Prepared, Run, Scaling, to_batch
+from gnnswap_autobuild.encoding import config_of, encode, fit_encoding
+from gnnswap_autobuild.norms import hop_correlations
+from gnnswap_autobuild.spaces import SPACES
+from gnnswap_autobuild.splitting import split_of
+
+_ROUNDING = 1e-6
+
+
+def prepare(run: Run, dataset: Dataset) -> Prepared:
+    split = split_of(run, dataset)
+    training = dataset.subset(split.train)
+    return Prepared(split, Scaling.of(training.target(run.train_target)), fit_encoding(run.family, training))
+
+
+def train(run: Run, dataset: Dataset, data: Prepared, model: Any) -> dict[str, int]:
+    assert data.scaling
+    recipe, training = run.recipe, dataset.subset(data.split.train)
+    labels = training.target(run.train_target)
+    loader = _loader(run, encode(data.state, training), data.scaling.standardise(labels))
+    model.mlp_moments[0], model.mlp_moments[1] = data.scaling.mean, data.scaling.sd
+    optimiser = torch.optim.AdamW(model.parameters(), recipe["lr"], weight_decay=recipe["weight_decay"])
+    loss = diff_srcc.CorrelLoss(torch.nn.MSELoss(), recipe["corr_lambda"], p=recipe["norm"])
+    epochs = recipe["epochs"]
+    with skip_undefined_correlations() as counts:
+        train_regressor(graph_regressor_batch_fwd, model, run.track(loader, epochs), loss, optimiser, epochs)
+    model.eval()
+    if space := SPACES.get(run.family):  # only subgraph scores read these moments
+        entries = [
+            ({"original config": config_of(graph)}, y) for graph, y in zip(training, labels, strict=True)
+        ]
+        model.assign_new_moment_tsr(calc_moments_training_data(entries, space.name).to(run.device))
+        model.generate_moments(loader, ord=recipe["norm"])
+    return dict(counts)
+
+
+@contextmanager
+def skip_undefined_correlations() -> Iterator[Counter[str]]:
+    """A batch of one graph, or of equal labels or norms, makes the rank loss 0/0 and every weight NaN."""
+    correlate, counts = diff_srcc.t_corrcoef, Counter(undefined_correlations=0)
+
+    def guarded(labels: Tensor, ranks: Tensor) -> Tensor | float:
+        if labels.min() == labels.max() or ranks.min() >= (1 - _ROUNDING) * ranks.max():
+            counts["undefined_correlations"] += 1
+            return 0.0
+        return correlate(labels, ranks)
+
+    with mock.patch.object(diff_srcc, "t_corrcoef", guarded):
+        yield counts
+
+
+def upstream_metrics(
+    run: Run, dataset: Dataset, data: Prepared, model: Any, outputs: np.ndarray
+) -> dict[str, float]:
+    """The upstream takes its errors on standardised labels, so they are named apart from the core's."""
+    assert data.scaling
+    test = data.split.test
+    labels = data.scaling.standardise(dataset.target(run.train_target)[test]).astype(np.float32)
+    compute_predictor_test_stats(labels.tolist(), outputs[test].tolist(), predictor=model)
+    figures = dict(
+        zip(("mae_standardised", "mape_standardised", "spearman"), model.test_metrics.tolist(), strict=True)
+    )
+    hops = hop_correlations(run, data.state, model, dataset.subset(test))
+    return figures | {f"hop{hop}_spearman": value for hop, value in enumerate(hops)}
+
+
+def _loader(run: Run, encoded: Dataset, labels: np.ndarray) -> DataLoader:
+    """The batches of the upstream's loader, in its order, without an object for each graph."""
+    targets = torch.from_numpy(labels).float()
+
+    def collate(rows: list[int]) -> Any:
+        batch = to_batch(encoded.subset(rows))
+        batch.y = targets[rows]
+        return batch.to(run.device)
+
+    positions: Any = range(len(encoded))
+    return DataLoader(positions, run.recipe["batch_size"], shuffle=True, collate_fn=collate)
