@@ -3,15 +3,20 @@
 import json
 from collections.abc import Sequence
 from contextlib import closing
-from statistics import fmean
+from typing import TYPE_CHECKING
 
 import click
 
 from gnnswap.cli.progress import RunProgress
+from gnnswap.cli.report import print_report, terminal_width
 from gnnswap.cli.terminal import print_table
 from gnnswap.runs.engine import Outcome, Runner, execute
 from gnnswap.runs.spec import RunSpec
 from gnnswap.runs.store import Store
+from gnnswap.text import terminal_text
+
+if TYPE_CHECKING:
+    from gnnswap.report.findings import Findings
 
 
 def sweep(specs: Sequence[RunSpec], runners: Sequence[Runner], store: Store, force: bool) -> list[Outcome]:
@@ -27,40 +32,46 @@ def sweep(specs: Sequence[RunSpec], runners: Sequence[Runner], store: Store, for
     return [outcomes[spec.key] for spec in specs]
 
 
-def print_outcomes(outcomes: Sequence[Outcome], as_json: bool) -> None:
-    """Ends the command, with status 1 if a run failed."""
+def print_outcomes(
+    outcomes: Sequence[Outcome], as_json: bool, comparisons: Sequence[tuple[str, str]] = ()
+) -> None:
+    """Ends the command, with status 1 if a run failed. `comparisons` were declared beforehand."""
     if as_json:
         for outcome in outcomes:
             click.echo(json.dumps({**outcome.record, "path": outcome.path and str(outcome.path)}))
-    elif len(outcomes) == 1 and outcomes[0].ok:
-        _print_one(outcomes[0])
     else:
-        _print_comparison(outcomes)
+        # Imported here, so that the first run does not wait for scipy.
+        from gnnswap.report.results import to_result
+        from gnnswap.report.summary import summarise
+
+        report = summarise([to_result(each.record, each.path) for each in outcomes], pairs=comparisons)
+        if len(outcomes) == 1 and outcomes[0].ok:
+            _print_one(outcomes[0], report.tasks[0])
+        else:
+            print_report(report)
     click.get_current_context().exit(0 if all(outcome.ok for outcome in outcomes) else 1)
 
 
-def _print_one(outcome: Outcome) -> None:
+def _print_one(outcome: Outcome, found: "Findings") -> None:
+    from gnnswap.report.terminal import paragraph
+
     record = outcome.record
     ours, theirs = record["metrics"], record["upstream_metrics"]
+    columns = {
+        "on unseen graphs" if record["kind"] == "regression" else "value": ours,
+        **({"by the upstream's protocol": theirs} if theirs else {}),
+        **{f"{name} (no GNN)": scores for name, scores in record["context"].items()},
+    }
 
     def shown(values: dict[str, float | None], name: str) -> str:
         return "" if name not in values else "undefined" if values[name] is None else f"{values[name]:.5f}"
 
     print_table(
-        ["metric", "on unseen graphs", "by the upstream's protocol" if theirs else ""],
-        [[name, shown(ours, name), shown(theirs, name)] for name in {**ours, **theirs}],
+        ["metric", *columns],
+        [[name, *(shown(values, name) for values in columns.values())] for name in {**ours, **theirs}],
         f"{outcome.spec}: {record['target']} ({record['data']['labels']} labels), "
         f"{record['swap']['replaced']} layers replaced",
     )
-    click.echo(f"Stored in {outcome.path}")
-
-
-def _print_comparison(outcomes: Sequence[Outcome]) -> None:
-    groups: dict[tuple[str, str, str], list[Outcome]] = {}
-    for outcome in outcomes:
-        groups.setdefault((outcome.spec.plugin, outcome.spec.dataset, outcome.spec.layer), []).append(outcome)
-    rows = []
-    for names, group in groups.items():
-        taus = [tau for o in group if (tau := o.record["metrics"].get("kendall_tau")) is not None]
-        rows.append([*names, f"{len(taus)}/{len(group)}", f"{fmean(taus):.4f}" if taus else ""])
-    print_table(["plugin", "data set", "layer", "runs", "kendall_tau"], rows)
+    for mark in found.marks:
+        click.echo(paragraph(mark.text, terminal_width(), indent="    "))
+    click.echo(terminal_text(f"Stored in {outcome.path}"))

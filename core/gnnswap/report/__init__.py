@@ -1,0 +1,1 @@
+"""From stored results to tables, verdicts and figures. Nothing here imports torch."""

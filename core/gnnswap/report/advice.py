@@ -1,0 +1,182 @@
+"""The recommendation, in sentences that claim only what a verdict has shown."""
+
+from collections.abc import Iterator
+
+from gnnswap.layers.info import UPSTREAM
+from gnnswap.report.across import FEWEST_TESTED_TASKS, Across
+from gnnswap.report.findings import Findings
+from gnnswap.report.scores import Row
+from gnnswap.report.statistics import FEWEST_SEEDS, Estimate
+from gnnswap.report.tasks import STAND_IN_LABELS
+from gnnswap.report.verdicts import Comparison, Verdict
+from gnnswap.report.wording import counted, figures, listed, p_value, seed_count
+
+_GAINS_SPELT_OUT = 2
+
+
+def advise(found: Findings) -> list[str]:
+    if not any(row.score for row in found.rows.values()):
+        return ["No run gave a score, so there is nothing to compare."]
+    sentences = [*_lead(found), *_declared(found), *_against_baseline(found), *_context(found)]
+    if unscored := [row.name for row in found.rows.values() if not row.score]:
+        sentences.append(f"No seed of {listed(unscored)} gave a score.")
+    if (labels := found.task.example.labels) in STAND_IN_LABELS:
+        sentences.append(f"All this holds for {labels} labels, and may not for measured ones.")
+    return sentences
+
+
+def advise_across(across: Across) -> list[str]:
+    standings = across.overall.standings
+    top = min(standing.mean_rank for standing in standings.values())
+    first = [name for name, standing in standings.items() if standing.mean_rank == top]
+    sentences = [
+        f"The best mean rank over {across.overall.tasks} tasks is {top:.2f}, held by {listed(first)}."
+    ]
+    beats = {
+        name: [test.against for test in across.pairs if (test.layer, test.verdict) == (name, Verdict.BETTER)]
+        for name in standings
+    }
+    if across.distinct_tasks < FEWEST_TESTED_TASKS:
+        sentences.append(
+            f"That describes these tasks and is no test, which takes {FEWEST_TESTED_TASKS} that differ in "
+            f"plugin, data set or target; here there {'is' if across.distinct_tasks == 1 else 'are'} "
+            f"{across.distinct_tasks}."
+        )
+    elif not across.pairs:
+        sentences.append(
+            f"Friedman's test does not separate the layers (p {p_value(across.friedman_p)}), "
+            "so the order may be chance."
+        )
+    elif not any(beats.values()):
+        sentences.append("No two layers are separable by Wilcoxon's test with Holm's correction.")
+    sentences += [f"Across tasks, {name} beats {listed(losers)}." for name, losers in beats.items() if losers]
+    return sentences
+
+
+def _declared(found: Findings) -> Iterator[str]:
+    for each in found.declared:
+        if each.verdict is Verdict.NONE:
+            yield f"Declared beforehand: {each.layer} against {each.against} has no verdict."
+        elif each.verdict is Verdict.NOT_SEPARABLE:
+            needs = f"; that would take {seed_count(each.seeds_needed)} seeds" if each.seeds_needed else ""
+            yield f"Declared beforehand: {each.layer} is not separable from {each.against}{needs}."
+        else:
+            yield f"Declared beforehand: {_gain(found, each)}"
+
+
+def _against_baseline(found: Findings) -> Iterator[str]:
+    if len(found.rows) == 1:
+        yield "There is one layer, and so no comparison."
+        return
+    if found.baseline is None:
+        yield f"The baseline is not among these runs: add {UPSTREAM}, or name another to `report --baseline`."
+        return
+    baseline = found.baseline.name
+    if not found.baseline.score:
+        return
+    settled = {
+        frozenset((each.layer, each.against))
+        for each in found.declared
+        if each.verdict in (Verdict.BETTER, Verdict.WORSE)
+    }
+    rest = [each for each in found.versus.values() if frozenset((each.layer, baseline)) not in settled]
+    better, worse, unclear, untested = ([each for each in rest if each.verdict is kind] for kind in Verdict)
+    others = [each.layer for each in better[_GAINS_SPELT_OUT:] if not _caveats(found, each.layer)]
+    yield from (_gain(found, each) for each in better if each.layer not in others)
+    if others:
+        yield f"{listed(others)} also beat{'s' if len(others) == 1 else ''} {baseline}."
+    if worse:
+        yield f"{baseline} beats {listed(each.layer for each in worse)}."
+    if unclear:
+        other = "other " if better or worse or len(rest) < len(found.versus) else ""
+        yield f"No {other}layer is separable from {baseline}, which does not show that they are equal."
+        hopeful = [c for c in unclear if c.difference and found.metric.merit(c.difference.mean) > 0]
+        if hopeful and not better and (gap := hopeful[0].difference):
+            yield (
+                f"If the gap of {found.precision.plain(abs(gap.mean))} in favour of {hopeful[0].layer} is "
+                f"real, showing it would take {seed_count(hopeful[0].seeds_needed)} seeds."
+            )
+    untested = [each for each in untested if found.rows[each.layer].score]
+    if few := [c.layer for c in untested if c.difference is None or c.difference.n < FEWEST_SEEDS]:
+        whom = "" if len(few) == len(found.versus) else f" on {listed(few)}"
+        yield f"There is no verdict{whom}: that takes {FEWEST_SEEDS} seeds in common with {baseline}."
+    if fixed := [each.layer for each in untested if each.layer not in few]:
+        yield f"There is no verdict on {listed(fixed)}: the scores do not change with the seed."
+
+
+def _gain(found: Findings, comparison: Comparison) -> str:
+    assert comparison.difference
+    winner, loser = found.rows[comparison.layer], found.rows[comparison.against]
+    if comparison.verdict is Verdict.WORSE:
+        winner, loser = loser, winner
+    ratios = [
+        f"{figures(ours / theirs)}x the {name}"
+        for name, ours, theirs in (
+            ("latency", winner.costs.latency_ms_per_graph, loser.costs.latency_ms_per_graph),
+            ("layer parameters", winner.costs.layer_parameters, loser.costs.layer_parameters),
+        )
+        if ours and theirs
+    ]
+    cost = f" at {listed(ratios)}" if ratios else ""
+    gap = _gap(found, comparison.difference)
+    return f"{winner.name} beats {loser.name} by {gap}{cost}{_but(found, winner)}."
+
+
+def _gap(found: Findings, difference: Estimate) -> str:
+    size, plain = abs(difference.mean), found.precision.plain
+    seeds = counted(difference.n, "seed")
+    if difference.margin is None:
+        return f"{plain(size)} {found.metric.name} (on each of {seeds})"
+    low, high = plain(size - difference.margin), plain(size + difference.margin)
+    return f"{plain(size)} {found.metric.name} (95% interval {low} to {high}, {seeds})"
+
+
+def _caveats(found: Findings, layer: str) -> list[str]:
+    return [mark.caveat for mark in found.marks if mark.caveat and layer in mark.layers]
+
+
+def _but(found: Findings, row: Row) -> str:
+    return f", but {listed(caveats)}" if (caveats := _caveats(found, row.name)) else ""
+
+
+def _lead(found: Findings) -> Iterator[str]:
+    if (lead := found.lead) is None:
+        return
+    if lead.best is not None:
+        others = "every other" + ("" if all(row.score for row in found.rows.values()) else " with a score")
+        yield f"The best layer here is {lead.best}, which beats {others}{_but(found, lead.leader)}."
+    elif len(lead.tied) == 1:
+        yield (
+            f"{lead.leader.name} beats every other layer on the seeds that it finished, but it lost "
+            f"{lead.leader.lost} of {lead.leader.tried}, so it is not named best."
+        )
+    elif len(lead.tied) == len(found.rows):
+        everyone = "both" if len(lead.tied) == 2 else "all"
+        yield f"No best layer can be named: {everyone} are still in the running."
+    else:
+        yield f"No best layer can be named: {listed(lead.tied)} are still in the running."
+
+
+def _context(found: Findings) -> Iterator[str]:
+    if (worth := found.worth) is None:
+        return
+    assert worth.layer.score and worth.model.score
+    layer, model = worth.layer.name, worth.model.name
+    ours, theirs = (found.precision.plain(score.mean) for score in (worth.layer.score, worth.model.score))
+    if worth.verdict is Verdict.BETTER:
+        models = listed(row.name for row in found.context if row.score)
+        yield (
+            f"{layer} beats {models} on simple graph features ({ours} against {theirs} for {model})"
+            f"{_but(found, worth.layer)}."
+        )
+    elif worth.verdict is Verdict.WORSE:
+        yield (
+            f"With this recipe a GNN is not worth it: {model} on simple graph features beats every layer "
+            f"({theirs} against {ours} for {layer})."
+        )
+    else:
+        why = "cannot be tested on these seeds" if worth.verdict is Verdict.NONE else "does not settle it"
+        yield (
+            f"A GNN is not yet shown to be worth it: {layer} scores {ours} and {model} on simple graph "
+            f"features {theirs}, a gap that {why}."
+        )

@@ -1,0 +1,209 @@
+"""A report as sections of plain text and tables, which each format then dresses in its own way."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from gnnswap.layers.info import UPSTREAM
+from gnnswap.report.across import Across
+from gnnswap.report.advice import advise, advise_across
+from gnnswap.report.findings import Findings
+from gnnswap.report.scores import Row, middle
+from gnnswap.report.summary import Report
+from gnnswap.report.tasks import STAND_IN_LABELS
+from gnnswap.report.verdicts import Comparison, Verdict
+from gnnswap.report.wording import counted, figures, listed, p_value, parameter_count, seed_count
+
+LEGEND = (
+    "± is a 95% t interval over seeds, uncorrected. Differences are paired by seed, and verdicts are "
+    "Holm-corrected within each task. params counts the swapped layers, ms is latency per graph and MB is "
+    "peak memory. Every layer ran with the host's recipe, so this measures drop-in use, not each layer at "
+    "its best."
+)
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    cells: tuple[str, ...]
+    numeric: bool = True
+    wraps: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: tuple[Column, ...]
+    """The first names the rows."""
+    details: tuple[Column, ...] = ()
+    """More about the same rows, for a second table."""
+    caption: str = ""
+    context_from: int | None = None
+    """The first row that is no layer."""
+
+    @property
+    def rows(self) -> list[tuple[str, ...]]:
+        return list(zip(*(column.cells for column in self.columns), strict=True))
+
+    def parts(self) -> list["Table"]:
+        second = [Table((self.columns[0], *self.details), context_from=self.context_from)]
+        return [replace(self, details=()), *(second if self.details else [])]
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    subtitle: str
+    tables: tuple[Table, ...]
+    notes: tuple[str, ...]
+    advice: tuple[str, ...]
+
+
+def sections(report: Report) -> list[Section]:
+    return [*map(task_section, report.tasks), *map(across_section, report.across)]
+
+
+def task_section(found: Findings) -> Section:
+    flags: dict[str, list[str]] = {name: [] for name in found.rows}
+    notes = []
+    for number, mark in enumerate((mark for mark in found.marks if mark.layers), start=1):
+        notes.append(f"[{number}] {mark.text}")
+        for layer in mark.layers:
+            flags[layer].append(str(number))
+    notes += [mark.text for mark in found.marks if not mark.layers]
+    names = [f"{name} [{','.join(numbers)}]" if numbers else name for name, numbers in flags.items()]
+    tables = (_scores_table(found, names), *([_declared_table(found)] if found.declared else []))
+    return Section(found.task.name, _subtitle(found), tables, tuple(notes), tuple(advise(found)))
+
+
+def across_section(across: Across) -> Section:
+    layers = tuple(across.overall.standings)
+    columns = [Column("layer", layers, numeric=False)]
+    columns.append(_column("mean rank", (f"{s.mean_rank:.2f}" for s in across.overall.standings.values())))
+    columns.append(_column("wins", (f"{round(s.wins, 1):g}" for s in across.overall.standings.values())))
+    for size in across.by_size:
+        standings = [size.standings[name] for name in layers]
+        columns.append(_column(size.graphs, (f"{s.mean_rank:.2f} ({round(s.wins, 1):g})" for s in standings)))
+    tables = [Table(tuple(columns))]
+    if separable := [test for test in across.pairs if test.verdict is Verdict.BETTER]:
+        friedman = "" if across.friedman_p is None else f" after Friedman's (p {p_value(across.friedman_p)})"
+        pairs = (
+            _column("layer", (test.layer for test in separable), numeric=False),
+            _column("beats", (test.against for test in separable), numeric=False),
+            _column("Holm p", (p_value(test.p_holm) for test in separable)),
+        )
+        caption = f"{len(separable)} of {counted(len(across.pairs), 'pair')} separable by Wilcoxon's test"
+        tables.append(Table(pairs, caption=caption + friedman))
+    title = f"Across {across.overall.tasks} tasks"
+    return Section(title, str(across.metric), tuple(tables), _across_notes(across), (*advise_across(across),))
+
+
+def _across_notes(across: Across) -> tuple[str, ...]:
+    notes = ["A win is the best mean in a task, separable or not."]
+    if across.by_size:
+        sizes = listed(f"{counted(size.tasks, 'task')} with {size.graphs}" for size in across.by_size)
+        notes.append(f"By mean graph size, cells are mean rank (wins): {sizes}.")
+    for labels in STAND_IN_LABELS:
+        if count := sum(each.task.example.labels == labels for each in across.tasks):
+            notes.append(f"This includes {counted(count, 'task')} with {labels} labels.")
+    ranked = across.overall.standings
+    for kinds, text in (
+        (("failed", "undefined"), "Lost seeds, which flatters a mean (with none left, a layer comes last)"),
+        (("symmetrised",), "Also saw the reverse edges"),
+        (("seam",), "Replaced another part of the model in some task"),
+        (("params_unmatched",), "Could not be matched in parameters in some task"),
+        (("unpaired",), "Ran on other seeds or folds in some task"),
+    ):
+        marks = [mark for each in across.tasks for mark in each.marks if mark.kind in kinds]
+        if layers := [name for name in ranked if any(name in mark.layers for mark in marks)]:
+            notes.append(f"{text}: {listed(layers)}.")
+    if UPSTREAM in ranked and len({each.task.setting["plugin"] for each in across.tasks}) > 1:
+        notes.append(f"{UPSTREAM} is a different layer in each plugin.")
+    if across.layers_left_out:
+        notes.append(f"Left out, as some tasks lack them: {listed(across.layers_left_out)}.")
+    if across.tasks_left_out:
+        notes.append(f"Left out, as they lack some of these layers: {'; '.join(across.tasks_left_out)}.")
+    return tuple(notes)
+
+
+def _subtitle(found: Findings) -> str:
+    task = found.task
+    parts = [str(found.metric)] if task.example.metrics else []
+    parts.append(f"{task.example.labels} labels")
+    train = middle(result.train_graphs for result in task.results)
+    test = middle(result.test_graphs for result in task.results)
+    if train and test:
+        parts.append(f"{train:,.0f} trained on, {test:,.0f} scored")
+    if task.setting["train_target"] != task.setting["target"]:
+        parts.append(f"trained on {task.setting['train_target']}")
+    if len(folds := {result.fold for result in task.results}) > 1:
+        parts.append(f"{len(folds)} folds averaged within a seed")
+    return "; ".join(parts)
+
+
+def _scores_table(found: Findings, names: Sequence[str]) -> Table:
+    rows, precision = [*found.rows.values(), *found.context], found.precision
+    versus = [*(found.versus.get(name) for name in found.rows), *map(found.context_gap, found.context)]
+    verdicts = [
+        "baseline" if row is found.baseline else each.verdict.value if each else ""
+        for row, each in zip(found.rows.values(), versus, strict=False)
+    ]
+
+    def of_rows(title: str, cell: Callable[[Row], str]) -> Column:
+        return _column(title, map(cell, rows))
+
+    gaps = _comparison_columns(found, versus)
+    columns = (
+        _column("layer", [*names, *(row.name for row in found.context)], numeric=False),
+        of_rows("seeds", lambda row: f"{len(row.scores)}/{row.tried}" if row.lost else str(row.tried)),
+        of_rows(found.metric.name, lambda row: precision.with_margin(row.score)),
+        replace(gaps["difference"], title=f"vs {found.baseline.name}" if found.baseline else ""),
+        _column("verdict", [*verdicts, *("no GNN" for _ in found.context)], numeric=False),
+        of_rows("params", lambda row: parameter_count(row.costs.layer_parameters)),
+        of_rows("ms", lambda row: figures(row.costs.latency_ms_per_graph)),
+        of_rows("MB", lambda row: figures(row.costs.peak_memory_mb)),
+    )
+    singles = _column("by seed", (_single_seeds(found, row) for row in rows), numeric=False)
+    details = (
+        gaps["Holm p"],
+        gaps["seeds needed"],
+        of_rows("sd", lambda r: precision.plain(r.score.sd) if r.score and r.score.sd is not None else ""),
+        *([replace(singles, wraps=True)] if any(row.tried > 1 for row in rows) else []),
+    )
+    return Table(_filled(columns), _filled(details), context_from=len(found.rows) if found.context else None)
+
+
+def _single_seeds(found: Findings, row: Row) -> str:
+    cells = {draw.seed: found.precision.plain(score) for draw, score in row.scores.items()}
+    cells |= dict.fromkeys(row.failed, "failed") | dict.fromkeys(row.undefined, "undefined")
+    return " ".join(f"{seed}:{cells[seed]}" for seed in sorted(cells))
+
+
+def _declared_table(found: Findings) -> Table:
+    gaps = _comparison_columns(found, found.declared)
+    columns = (
+        _column("comparison", (f"{each.layer} vs {each.against}" for each in found.declared), numeric=False),
+        gaps["difference"],
+        _column("verdict", (each.verdict.value for each in found.declared), numeric=False),
+        gaps["Holm p"],
+        gaps["seeds needed"],
+    )
+    return Table(_filled(columns), caption="Declared beforehand, and corrected as a family of their own")
+
+
+def _comparison_columns(found: Findings, comparisons: Sequence[Comparison | None]) -> Mapping[str, Column]:
+    cells: dict[str, Callable[[Comparison], str]] = {
+        "difference": lambda each: found.precision.with_margin(each.difference, "+"),
+        "Holm p": lambda each: p_value(each.p_holm),
+        "seeds needed": lambda each: seed_count(each.seeds_needed),
+    }
+    return {
+        title: _column(title, (cell(each) if each else "" for each in comparisons))
+        for title, cell in cells.items()
+    }
+
+
+def _column(title: str, cells: Iterable[str], numeric: bool = True) -> Column:
+    return Column(title, tuple(cells), numeric)
+
+
+def _filled(columns: Sequence[Column]) -> tuple[Column, ...]:
+    return tuple(column for column in columns if any(column.cells) or column.title == "layer")

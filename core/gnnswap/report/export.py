@@ -1,0 +1,152 @@
+"""A report for other programs, at full precision: flat rows, CSV and JSON."""
+
+import csv
+import io
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from gnnswap.report.across import Across
+from gnnswap.report.advice import advise, advise_across
+from gnnswap.report.findings import Findings
+from gnnswap.report.scores import Row
+from gnnswap.report.statistics import Estimate
+from gnnswap.report.summary import Report
+from gnnswap.report.verdicts import Comparison
+from gnnswap.report.wording import one_line
+from gnnswap.text import spreadsheet_text
+
+FORMAT = 1
+COLUMNS = (
+    *("task", "plugin", "dataset", "target", "labels", "metric", "higher_is_better", "role", "layer"),
+    *("seeds", "failed", "undefined", "mean", "sd", "low", "high"),
+    *("against", "pairs", "difference", "difference_low", "difference_high"),
+    *("p", "p_holm", "verdict", "seeds_needed", "best", "tied"),
+    *("layer_parameters", "total_parameters", "latency_ms_per_graph", "peak_memory_mb", "train_seconds"),
+    "marks",
+)
+
+
+def flat_rows(report: Report) -> Iterator[dict[str, Any]]:
+    """One for each layer, context model and declared comparison of each task, with the keys `COLUMNS`."""
+    for found in report.tasks:
+        shared = {**dict.fromkeys(COLUMNS), **_task(found)}
+        for role, entries in _entries(found).items():
+            for entry in entries:
+                marks = [m.kind for m in found.marks if not m.layers or entry["layer"] in m.layers]
+                row = {**shared, "role": role, **entry, "marks": " ".join(dict.fromkeys(marks))}
+                yield {name: row[name] for name in COLUMNS}
+
+
+def to_csv(report: Report) -> str:
+    stream = io.StringIO()
+    writer = csv.writer(stream, lineterminator="\n")
+    writer.writerow(COLUMNS)
+    for row in flat_rows(report):
+        writer.writerow(spreadsheet_text(one_line(v)) if isinstance(v, str) else v for v in row.values())
+    return stream.getvalue()
+
+
+def to_json(report: Report) -> str:
+    document = {
+        "format": FORMAT,
+        "tasks": [_task_in_full(found) for found in report.tasks],
+        "across": [_across(across) for across in report.across],
+        "skipped": report.skipped,
+    }
+    return json.dumps(document, allow_nan=False) + "\n"
+
+
+def _task(found: Findings) -> dict[str, Any]:
+    return {
+        "task": found.task.name,
+        **{name: found.task.setting[name] for name in ("plugin", "dataset", "target")},
+        "labels": found.task.example.labels,
+        "metric": found.metric.name,
+        "higher_is_better": found.metric.higher_is_better,
+    }
+
+
+def _task_in_full(found: Findings) -> dict[str, Any]:
+    entries = _entries(found)
+    return {
+        **_task(found),
+        "setting": found.task.setting,
+        "baseline": found.baseline.name if found.baseline else None,
+        "layers": entries["layer"],
+        "context": entries["context"],
+        "declared": entries["declared"],
+        "best": found.lead.best if found.lead else None,
+        "tied": found.lead.tied if found.lead else (),
+        "layers_against_context": found.worth.verdict.value if found.worth else None,
+        "marks": [{"kind": mark.kind, "layers": mark.layers, "text": mark.text} for mark in found.marks],
+        "recommendation": " ".join(advise(found)),
+    }
+
+
+def _entries(found: Findings) -> dict[str, list[dict[str, Any]]]:
+    lead = found.lead
+    layers = [
+        {
+            **_row(row),
+            **_comparison(found.versus.get(name)),
+            "best": bool(lead and lead.best == name),
+            "tied": bool(lead and name in lead.tied),
+            **vars(row.costs),
+        }
+        for name, row in found.rows.items()
+    ]
+    context = [{**_row(row), **_comparison(found.context_gap(row)), "verdict": None} for row in found.context]
+    declared = [{"layer": each.layer, **_comparison(each)} for each in found.declared]
+    return {"layer": layers, "context": context, "declared": declared}
+
+
+def _row(row: Row) -> dict[str, Any]:
+    low, high = _interval(row.score)
+    return {
+        "layer": row.name,
+        "seeds": len(row.scores),
+        "failed": len(row.failed),
+        "undefined": len(row.undefined),
+        "mean": row.score.mean if row.score else None,
+        "sd": row.score.sd if row.score else None,
+        "low": low,
+        "high": high,
+        "by_seed": {draw.seed: score for draw, score in row.scores.items()},
+    }
+
+
+def _comparison(comparison: Comparison | None) -> dict[str, Any]:
+    difference = comparison.difference if comparison else None
+    low, high = _interval(difference)
+    return {
+        "against": comparison.against if comparison else None,
+        "pairs": difference.n if difference else 0 if comparison else None,
+        "difference": difference.mean if difference else None,
+        "difference_low": low,
+        "difference_high": high,
+        "p": comparison.p if comparison else None,
+        "p_holm": comparison.p_holm if comparison else None,
+        "verdict": comparison.verdict.value if comparison else None,
+        "seeds_needed": comparison.seeds_needed if comparison else None,
+    }
+
+
+def _interval(estimate: Estimate | None) -> tuple[float | None, float | None]:
+    return (estimate.interval if estimate else None) or (None, None)
+
+
+def _across(across: Across) -> dict[str, Any]:
+    return {
+        "metric": across.metric.name,
+        "tasks": [found.task.name for found in across.tasks],
+        "overall": asdict(across.overall),
+        "by_size": [asdict(ranking) for ranking in across.by_size],
+        "layers_left_out": across.layers_left_out,
+        "tasks_left_out": across.tasks_left_out,
+        "distinct_tasks": across.distinct_tasks,
+        "friedman_p": across.friedman_p,
+        "pairs": [asdict(test) for test in across.pairs],
+        "recommendation": " ".join(advise_across(across)),
+    }

@@ -1,0 +1,68 @@
+"""A report as LaTeX tables to paste into a paper. They need the booktabs package."""
+
+from collections.abc import Iterator
+from types import MappingProxyType
+
+from gnnswap.report.document import LEGEND, Column, Section, Table, sections
+from gnnswap.report.summary import Report
+from gnnswap.report.wording import one_line
+
+_ESCAPES = MappingProxyType(
+    {
+        **{character: f"\\{character}" for character in "&%$#_{}"},
+        # Braced, or at the start of a row they would be read as arguments of the rule or line end before.
+        **{character: f"{{{character}}}" for character in "[]*"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "`": "'",
+        "±": r"$\pm$",
+    }
+)
+
+
+def to_latex(report: Report) -> str:
+    floats = ["\n".join(_float(section)) for section in sections(report)]
+    return "\n\n".join([r"% Needs \usepackage{booktabs}", *floats]) + "\n"
+
+
+def _float(section: Section) -> Iterator[str]:
+    """Single seeds and the other details are left to the other formats: a paper has no room for them."""
+    yield r"\begin{table}[htbp]"
+    yield r"\centering\footnotesize\setlength{\tabcolsep}{3pt}"
+    yield rf"\caption{{{_text(section.title)}: {_text(section.subtitle)}.}}"
+    for table in section.tables:
+        if table.caption:
+            yield rf"{_text(table.caption)}\par\smallskip"
+        yield from _tabular(table)
+        yield r"\par\smallskip"
+    yield r"\begin{minipage}{\linewidth}"
+    for text in (*section.notes, " ".join(section.advice)):
+        yield rf"{_text(text)}\par"
+    if any(table.details for table in section.tables):
+        yield rf"\smallskip {_text(LEGEND)}"
+    yield r"\end{minipage}"
+    yield r"\end{table}"
+
+
+def _tabular(table: Table) -> Iterator[str]:
+    yield rf"\begin{{tabular}}{{{''.join('r' if column.numeric else 'l' for column in table.columns)}}}"
+    yield r"\toprule"
+    yield " & ".join(_text(column.title) for column in table.columns) + r" \\"
+    for index, row in enumerate(table.rows):
+        if index in (0, table.context_from):
+            yield r"\midrule"
+        yield " & ".join(map(_cell, table.columns, row)) + r" \\"
+    yield r"\bottomrule"
+    yield r"\end{tabular}"
+
+
+def _cell(column: Column, text: str) -> str:
+    return _text(text).replace("-", "$-$") if column.numeric else _text(text)
+
+
+def _text(text: str) -> str:
+    return "".join(_ESCAPES.get(character, character) for character in one_line(text)).replace("--", "-{}-")

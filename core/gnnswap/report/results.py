@@ -1,0 +1,191 @@
+"""Stored records, checked and cut down to what a report needs."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from gnnswap.errors import InputError
+from gnnswap.runs.record import RESULT, Record, read_record
+
+COMPARISONS = "comparisons.json"
+Pair = tuple[str, str]
+Scores = Mapping[str, float | None]
+
+_SCRATCH = ".work"
+_RUN_FOLDER = re.compile(r"seed\d+-[0-9a-f]{12}")
+_NAMES = ("kind", "plugin", "dataset", "target", "train_target")
+# Provenance that this does not list sets tasks apart, so that a new field is never pooled by oversight.
+_NOT_OF_THE_TASK = ("versions", "device", "threads", "layer_sources")
+_LARGEST = 1e100
+"""Squares of larger numbers can overflow. Only a diverged run scores one."""
+_NOTHING = type(None)
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    path: Path | None
+    setting: Mapping[str, Any]
+    """All that must be equal for two runs to be pooled. Recipe options are `recipe.<name>`."""
+    layer: str
+    layer_code: str
+    """Tells apart layers that share a name."""
+    seed: int
+    fold: str | None
+    environment: str
+    """The device type and package versions."""
+    error: str | None
+    metrics: Scores
+    higher_is_better: Mapping[str, bool]
+    context: Mapping[str, Scores]
+    layer_parameters: float | None
+    total_parameters: float | None
+    original_parameters: float | None
+    params_matched: bool | None
+    latency_ms: float | None
+    memory_mb: float | None
+    train_seconds: float | None
+    seam: str | None
+    symmetrised: bool
+    attention: bool
+    departures: tuple[str, ...]
+    labels: str
+    chains: bool
+    mean_nodes: float | None
+    train_graphs: float | None
+    test_graphs: float | None
+    duplicate_share: float | None
+
+
+def to_result(record: Record, path: Path | None) -> Result:
+    """The error names the file and the field if any value has the wrong type."""
+    try:
+        return _checked(record, path)
+    except _WrongType as error:
+        raise InputError(f"{path / RESULT if path else 'A result'} is damaged: {error}") from None
+
+
+def read_folder(folder: Path, problems: list[str]) -> Iterator[tuple[Result, Record]]:
+    """Every result at any depth. What cannot be read is added to `problems`; none at all is an error."""
+    found = False
+    walk = os.walk(folder, onerror=lambda error: problems.append(f"{error.filename}: {error.strerror}."))
+    for parent, folders, files in walk if folder.is_dir() else ():
+        folders[:] = sorted(name for name in folders if name != _SCRATCH)
+        path = Path(parent)
+        if RESULT in files or _RUN_FOLDER.fullmatch(path.name):
+            try:
+                record = read_record(path)
+                result = to_result(record, path)
+            except InputError as error:
+                problems.append(str(error))
+            else:
+                found = True
+                yield result, record
+    if not found:
+        hint = (
+            f"There are no {'readable ' if problems else ''}results in {folder}. Name the folder that `run` "
+            "had as --out, or make some:\n  gnnswap run --layer upstream --layer gen --seeds 0-4"
+        )
+        raise InputError("\n".join([*problems, hint]))
+
+
+def read_comparisons(folder: Path, problems: list[str]) -> list[Pair]:
+    """The (layer, against) pairs that a study declared before it ran."""
+    path = folder / COMPARISONS
+    if not path.exists():
+        return []
+    try:
+        pairs = json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError) as error:
+        problems.append(f"{path} cannot be read: {error}")
+        return []
+    if isinstance(pairs, list) and all(
+        isinstance(pair, list) and [type(name) for name in pair] == [str, str] for pair in pairs
+    ):
+        return [(layer, against) for layer, against in pairs]
+    problems.append(f"{path} is damaged: it must be a list of [layer, against] pairs.")
+    return []
+
+
+class _WrongType(Exception):
+    pass
+
+
+def _checked(record: Record, path: Path | None) -> Result:
+    swap, cost, split, data, recipe, provenance, directions, context = (
+        _field(record, name, dict)
+        for name in ("swap", "cost", "split", "data", "recipe", "provenance", "higher_is_better", "context")
+    )
+    if record["status"] not in ("ok", "failed"):
+        raise _WrongType("its status is neither ok nor failed.")
+    failed = record["status"] == "failed"
+    metrics = {} if failed else _scores(record, "metrics")
+    departures = _field(record, "departures", list, _NOTHING) or ()
+    if not all(isinstance(departure, str) for departure in departures):
+        raise _WrongType("departures must be text.")
+    versions = _field(provenance, "versions", dict, _NOTHING) or {}
+    return Result(
+        path=path,
+        setting={
+            **{name: value for name, value in provenance.items() if name not in _NOT_OF_THE_TASK},
+            **{f"recipe.{name}": value for name, value in recipe.items() if name != "fold"},
+            **{name: _field(record, name, str) for name in _NAMES},
+            "higher_is_better": data.get("higher_is_better"),
+            "train_higher_is_better": data.get("train_higher_is_better"),
+        },
+        layer=_field(record, "layer", str),
+        layer_code=json.dumps([provenance.get("layer_sources"), record.get("layer_options")], sort_keys=True),
+        seed=_field(record, "seed", int),
+        fold=str(recipe["fold"]) if "fold" in recipe else None,
+        environment=", ".join(
+            [str(provenance.get("device")), *(f"{name} {versions[name]}" for name in sorted(versions))]
+        ),
+        error=(_field(record, "error", str, _NOTHING) or "no cause was recorded") if failed else None,
+        metrics=metrics,
+        higher_is_better={name: _field(directions, name, bool) for name in metrics},
+        context={name: _scores(context, name) for name in context},
+        layer_parameters=_amount(swap, "layer_parameters"),
+        total_parameters=_amount(swap, "total_parameters"),
+        original_parameters=_amount(swap, "original_parameters"),
+        params_matched=_field(swap, "params_matched", bool, _NOTHING),
+        latency_ms=_amount(cost, "latency_ms_per_graph"),
+        memory_mb=_amount(cost, "peak_memory_mb"),
+        train_seconds=_amount(cost, "train_seconds"),
+        seam=_field(swap, "seam", str, _NOTHING),
+        symmetrised=bool(_field(swap, "symmetrised", bool, _NOTHING)),
+        attention=bool(_field(swap, "attention", bool, _NOTHING)),
+        departures=tuple(departures),
+        labels=_field(data, "labels", str),
+        chains=bool(_field(data, "chains", bool, _NOTHING)),
+        mean_nodes=_amount(data, "mean_nodes") or None,
+        train_graphs=_amount(split, "train"),
+        test_graphs=_amount(split, "test"),
+        duplicate_share=_amount(split, "duplicate_share"),
+    )
+
+
+def _field(section: Mapping[str, Any], name: str, *kinds: type) -> Any:
+    value = section.get(name)
+    if type(value) not in kinds:
+        raise _WrongType(f"{name} cannot be {json.dumps(value)[:40]}.")
+    return value
+
+
+def _amount(section: Mapping[str, Any], name: str) -> float | None:
+    value = _field(section, name, float, int, _NOTHING)
+    if value is not None and not 0 <= value < _LARGEST:
+        raise _WrongType(f"{name} cannot be {json.dumps(value)[:40]}.")
+    return value
+
+
+def _scores(parent: Mapping[str, Any], name: str) -> Scores:
+    section = _field(parent, name, dict)
+    scores = {}
+    for metric, value in section.items():
+        if type(value) is not float:
+            _field(section, metric, int, _NOTHING)
+        scores[metric] = value if value is not None and abs(value) < _LARGEST else None
+    return scores

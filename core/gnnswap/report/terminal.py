@@ -1,0 +1,93 @@
+"""A report for a terminal of a given width.
+
+Tables are laid out here because rich squeezes columns that do not fit, where these move to a second table,
+and because it takes seconds over the thousands of rows of a large report.
+"""
+
+import itertools
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import click
+from rich.cells import cell_len, chop_cells
+
+from gnnswap.report.document import LEGEND, Column, Section, Table, sections
+from gnnswap.report.summary import Report
+from gnnswap.report.wording import one_line
+
+_GAP = "  "
+_WIDEST_PROSE = 100
+_NARROWEST_WRAPPED = 24
+
+
+def to_terminal(report: Report, width: int) -> str:
+    """Titles are bold. `click.echo` drops that where the output is no terminal."""
+    blocks = [block for section in sections(report) for block in _blocks(section, width)]
+    return "\n\n".join([*blocks, paragraph(LEGEND, width)]) + "\n"
+
+
+def paragraph(text: str, width: int, indent: str = "") -> str:
+    width = min(width, _WIDEST_PROSE)
+    return textwrap.fill(one_line(text), width, subsequent_indent=indent, break_on_hyphens=False)
+
+
+def _blocks(section: Section, width: int) -> Iterator[str]:
+    yield click.style(paragraph(section.title, width), bold=True) + "\n" + paragraph(section.subtitle, width)
+    for table in section.tables:
+        caption = [paragraph(table.caption, width)] if table.caption else []
+        yield "\n".join([*caption, "\n\n".join(_fitted(table, width))])
+    if section.notes:
+        yield "\n".join(paragraph(note, width, "    ") for note in section.notes)
+    yield "\n".join(paragraph(f"- {sentence}", width, "  ") for sentence in section.advice)
+
+
+def _fitted(table: Table, width: int) -> Iterator[str]:
+    """As many columns as fit side by side, then the rest under the same row names."""
+    names, *rest = (
+        replace(column, title=one_line(column.title), cells=tuple(map(one_line, column.cells)))
+        for column in (*table.columns, *table.details)
+    )
+    first = (names, min(_natural(names), width // 3))
+    all_fit = first[1] + sum(len(_GAP) + _natural(column) for column in rest) <= width
+    details_from = None if all_fit else len(table.columns) - 1
+    shown, wrapped = [first], False
+    for index, column in enumerate(rest):
+        wanted = min(_natural(column), max(width - first[1] - len(_GAP), 1))
+        room = width - sum(size + len(_GAP) for _, size in shown)
+        needed = min(wanted, _NARROWEST_WRAPPED) if column.wraps else wanted
+        if len(shown) > 1 and (needed > room or (index == details_from and not wrapped)):
+            yield _laid_out(shown, table.context_from)
+            shown, wrapped, room = [first], True, wanted
+        shown.append((column, min(wanted, max(room, 1))))
+    yield _laid_out(shown, table.context_from)
+
+
+def _natural(column: Column) -> int:
+    return max(1, *map(cell_len, (column.title, *column.cells)))
+
+
+def _laid_out(columns: Sequence[tuple[Column, int]], context_from: int | None) -> str:
+    def lines(cells: Sequence[str]) -> Iterator[str]:
+        folded = [_folded(cell, size) for cell, (_, size) in zip(cells, columns, strict=True)]
+        for pieces in itertools.zip_longest(*folded, fillvalue=""):
+            padded = []
+            for piece, (column, size) in zip(pieces, columns, strict=True):
+                space = " " * (size - cell_len(piece))
+                padded.append(space + piece if column.numeric else piece + space)
+            yield _GAP.join(padded).rstrip()
+
+    length = sum(size + len(_GAP) for _, size in columns) - len(_GAP)
+    text = [*lines([column.title for column, _ in columns]), "-" * length]
+    for index, row in enumerate(zip(*(column.cells for column, _ in columns), strict=True)):
+        if index == context_from:
+            text.append(("- " * length)[:length].rstrip())
+        text += lines(row)
+    return "\n".join(text)
+
+
+def _folded(cell: str, size: int) -> list[str]:
+    if cell_len(cell) <= size:
+        return [cell]
+    lines = textwrap.wrap(cell, size, break_on_hyphens=False)
+    return [piece for line in lines for piece in ([line] if line.isascii() else chop_cells(line, size))]
