@@ -1,3 +1,4 @@
+from .authoring.scatter import provide_torch_scatter as provide_torch_scatter
 from .data.files import obtain as obtain
 from .data.graphs import Dataset as Dataset
 from .data.graphs import Graph as Graph
@@ -20,6 +21,7 @@ from .errors import Unavailable as Unavailable
 from .layers.info import LayerChoice as LayerChoice
 from .layers.info import LayerInfo as LayerInfo
 from .layers.info import Slot as Slot
+from .notebook import load_dataset as load_dataset
 from .notebook import run_study as run_study
 from .options import Option as Option
 from .options import TrainSize as TrainSize

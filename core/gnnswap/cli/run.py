@@ -83,7 +83,7 @@ def run(
         store.create()
         save_comparisons(plan.comparisons, store.root)
         outcomes = sweep(plan.specs, runners, store, force)
-    print_outcomes(outcomes, as_json)
+    print_outcomes(outcomes, as_json, plan.comparisons)
 
 
 def _request(

@@ -55,12 +55,14 @@ class DatasetInfo:
     """Data sets of one family share an encoding, which a plugin may rely on."""
     requires: tuple[str, ...] = ()
     """Optional packages that loading imports."""
-
     path: str | None = None
     """Of a user's own file."""
 
     def target(self, name: str) -> Target:
         """One of `targets`, or an equation over them."""
+        alike = [target for target in self.targets if target.name.casefold() == name.casefold()]
+        if len(alike) == 1:  # headers change case between exports
+            return alike[0]
         equation = self.equation(name)
         return equation.target if equation else next(target for target in self.targets if target.name == name)
 

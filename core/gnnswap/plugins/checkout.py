@@ -29,7 +29,7 @@ def checkout_path(upstream: Upstream, settings: Settings) -> Path:
 def ensure_checkout(upstream: Upstream, settings: Settings) -> Path:
     """The checkout, fetched if it is absent, and refused if it is not exactly the pinned commit."""
     path = checkout_path(upstream, settings)
-    with _git_environment(settings):
+    with git_environment(settings):
         if not path.exists():
             settings.vendor.mkdir(parents=True, exist_ok=True)
             with FileLock(path.with_name(f".{path.name}.lock")):
@@ -53,7 +53,7 @@ def _fetch(upstream: Upstream, path: Path) -> None:
             _fetch_commit(git, upstream)
         except GitCommandError as error:
             raise Unavailable(
-                f"Cannot fetch {upstream.url}: {_reason(error)}\n"
+                f"Cannot fetch {upstream.url}: {git_reason(error)}\n"
                 "With a local mirror of it, run:\n"
                 f"  git config --global url.file:///path/to/mirror.insteadOf {shlex.quote(upstream.url)}\n"
                 "Or use --plugin pyg, which needs no network."
@@ -62,7 +62,7 @@ def _fetch(upstream: Upstream, path: Path) -> None:
             git.checkout("--detach", upstream.commit)
         except GitCommandError as error:
             raise InputError(
-                f"Cannot check out {upstream.commit} of {upstream.url}: {_reason(error)}"
+                f"Cannot check out {upstream.commit} of {upstream.url}: {git_reason(error)}"
             ) from error
         partial.rename(path)
     finally:
@@ -86,19 +86,19 @@ def _check(upstream: Upstream, path: Path) -> None:
         head = git.rev_parse("HEAD")
         changes = git.status("--porcelain", "--ignored", "--untracked-files=normal").splitlines()
     except GitCommandError as error:
-        raise InputError(f"{path} is not a usable checkout: {_reason(error)}\n{remedy}") from error
+        raise InputError(f"{path} is not a usable checkout: {git_reason(error)}\n{remedy}") from error
     if head != upstream.commit:
         raise InputError(f"{path} is at {head[:12]}, not at the pinned {upstream.commit[:12]}.\n{remedy}")
     if changes:
         raise InputError(f"{path} is modified ({', '.join(line[3:] for line in changes[:3])}).\n{remedy}")
 
 
-def _reason(error: GitCommandError) -> str:
+def git_reason(error: GitCommandError) -> str:
     return error.stderr.strip().removeprefix("stderr: '").removesuffix("'").partition("\n")[0]
 
 
 @contextmanager
-def _git_environment(settings: Settings) -> Iterator[None]:
+def git_environment(settings: Settings) -> Iterator[None]:
     before = dict(os.environ)
     for name in _REDIRECTING:
         os.environ.pop(name, None)

@@ -64,6 +64,9 @@ class PluginInfo:
     memory_mb: int = 1000
     """About what one run needs; it bounds the default `--jobs`."""
     kind: str = "regression"
+    """Any other kind splits and scores by its own rules, and stores no model."""
+    higher_is_better: Mapping[str, bool] = field(default_factory=dict)
+    """For another kind: the direction of each metric that `compute_metrics` gives."""
 
     def preset(self, dataset: DatasetInfo) -> Preset:
         """A user's file gets its family's hyperparameters, but not what belongs to the bundled labels."""

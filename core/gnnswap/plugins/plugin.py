@@ -2,7 +2,6 @@
 
 import inspect
 from functools import cached_property
-from types import ModuleType
 from typing import Any
 
 import pluggy
@@ -33,7 +32,7 @@ DEFAULT_LOOP_OPTIONS = (
 class Plugin:
     """A module with hooks. One that only registers layers or data sets is no host."""
 
-    def __init__(self, module: ModuleType, origin: str, source_hash: str | None) -> None:
+    def __init__(self, module: Any, origin: str, source_hash: str | None) -> None:
         self.origin = origin
         self.source_hash = source_hash
         """Of a user's code, which can change without a results version saying so."""
@@ -69,7 +68,7 @@ class Plugin:
         inherited = (*(() if self.has("fit") else DEFAULT_LOOP_OPTIONS), *CORE_OPTIONS)
         return (*self.info.options, *(option for option in inherited if option.name not in own))
 
-    def _check_hooks(self, module: ModuleType) -> None:
+    def _check_hooks(self, module: Any) -> None:
         for caller in self._manager.get_hookcallers(module) or ():
             if caller.name not in HOOKS:
                 raise InputError(f"{self.origin}: {unknown('hook', caller.name, HOOKS)}")

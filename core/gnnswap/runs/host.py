@@ -20,7 +20,7 @@ from gnnswap.data.graphs import Dataset
 from gnnswap.data.splits import check_split
 from gnnswap.data.tensors import to_batch
 from gnnswap.errors import GnnswapError, InputError
-from gnnswap.layers.info import Slot
+from gnnswap.layers.info import LayerChoice, Slot
 from gnnswap.plugins.checkout import ensure_checkout
 from gnnswap.plugins.context import Prepared, Run, State
 from gnnswap.plugins.plugin import Plugin
@@ -29,6 +29,7 @@ from gnnswap.runs.devices import claim
 from gnnswap.runs.spec import RunSpec
 from gnnswap.settings import Settings
 from gnnswap.swap.patch import Swap, marked_slots, patched
+from gnnswap.swap.sizing import match_parameters
 from gnnswap.swap.streams import seed_everything
 
 _BATCH_GRAPHS = 512
@@ -46,7 +47,8 @@ class Host:
         data = self.plugin.call("load_data", run=self.run, dataset=dataset)
         if not isinstance(data, Prepared):
             raise GnnswapError(f"{self.plugin.origin}: load_data must return a Prepared.")
-        check_split(data.split, dataset)
+        if self.plugin.info.kind == "regression":
+            check_split(data.split, dataset)
         return data
 
     def build_original(self, state: State) -> tuple[nn.Module, dict[str, Slot]]:
@@ -56,6 +58,18 @@ class Host:
         if not isinstance(model, nn.Module):
             raise GnnswapError(f"{self.plugin.origin}: build_predictor must return a torch module.")
         return model.to(self.run.device), marked_slots(model)
+
+    def build(
+        self, state: State, run_training_graphs: Callable[[nn.Module], object]
+    ) -> tuple[nn.Module, dict[str, Slot]]:
+        """The untrained model with the run's layer in it, and its slots."""
+        model, slots = self.build_original(state)
+        if self.run.layer.info.needs_degrees:
+            slots = self.swap.with_degrees(model, slots, run_training_graphs)
+        if self.run.recipe["match_params"] and not self.run.layer.is_upstream:
+            slots = match_parameters(model, slots, self.run.layer)
+        self.swap.install(model, slots)
+        return model.to(self.run.device), slots
 
     def make_batch(self, state: State, graphs: Dataset) -> Any:
         if not self.plugin.has("make_batch"):
@@ -119,7 +133,14 @@ def open_host(spec: RunSpec, device: str, settings: Settings) -> Host:
         sys.path.insert(0, str(source / upstream.import_root))
     (scratch / "work").mkdir()
     os.chdir(scratch / "work")
-    run = Run(
+    run = make_run(spec, layer, kind, source, settings)
+    plugin.call("set_up", run=run)
+    swap = Swap(plugin.info.seam_for(spec.recipe, layer), layer, spec.seed, spec.recipe["edges"] == "both")
+    return Host(plugin, run, swap)
+
+
+def make_run(spec: RunSpec, layer: LayerChoice, device: str, source: Path | None, settings: Settings) -> Run:
+    return Run(
         dataset=spec.dataset,
         family=spec.data.family,
         target=spec.target,
@@ -128,14 +149,11 @@ def open_host(spec: RunSpec, device: str, settings: Settings) -> Host:
         layer=layer,
         seed=spec.seed,
         recipe=spec.recipe,
-        device=kind,
+        device=device,
         source=source,
         settings=settings,
         progress=progress_writer(),
     )
-    plugin.call("set_up", run=run)
-    swap = Swap(plugin.info.seam_for(spec.recipe, layer), layer, spec.seed, spec.recipe["edges"] == "both")
-    return Host(plugin, run, swap)
 
 
 def progress_writer() -> Callable[[int, int], None]:

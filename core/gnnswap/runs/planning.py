@@ -177,13 +177,15 @@ def _recipes(plugin: Plugin, preset: Preset, overrides: Mapping[str, Value]) -> 
 
 def _specs(task: _Task, data: Staged, registry: Registry, machine: Machine) -> list[RunSpec]:
     info, dataset, recipes = task.plugin.info, data.dataset, task.recipes
+    if info.kind == "regression" and len(dataset) < 4:
+        raise Incompatible(f"a regression needs at least 4 graphs, and it has {len(dataset)}.")
     if info.dags_only and len(cyclic := cyclic_graphs(dataset)):
         raise Incompatible(f"it takes only DAGs, and {dataset.where(cyclic[0])} has a cycle.")
     if "split" in dataset.columns and "train_size" not in task.request.overrides:
         recipes = tuple({**recipe, "train_size": 1.0} for recipe in recipes)
     for recipe in recipes:
         size = recipe["train_size"]
-        if isinstance(size, int) and size > len(dataset) - 2:
+        if info.kind == "regression" and isinstance(size, int) and size > len(dataset) - 2:
             raise Incompatible(f"train_size={size} leaves too few of its {len(dataset):,} graphs to score.")
         if info.check:
             info.check(dataset, recipe)

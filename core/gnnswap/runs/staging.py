@@ -47,7 +47,9 @@ def _checked(info: DatasetInfo, dataset: Dataset, name: str, labels: np.ndarray)
     if labels.shape != (len(dataset),):
         raise InputError(f"{info.name} has {len(dataset):,} graphs but {labels.size:,} values of {name}.")
     if not np.isfinite(labels).all():
-        raise InputError(f"{info.name}: graph {dataset.ids[~np.isfinite(labels)][0]} has no finite {name}.")
+        raise InputError(
+            f"{info.name}: {dataset.where(int(np.isfinite(labels).argmin()))} has no finite {name}."
+        )
     return labels
 
 
@@ -64,15 +66,19 @@ def stage(info: DatasetInfo, target: str, train_target: str, settings: Settings,
         train_higher_is_better=info.target(train_target).higher_is_better,
     )
     checksum = dataset.checksum()
+    return Staged(dataset, summary, checksum, write_staged(dataset, checksum, folder))
+
+
+def write_staged(dataset: Dataset, checksum: str, folder: Path) -> Path:
     path = folder / f"{checksum}.pickle"
     if not path.exists():
         with path.open("wb") as stream:
             pickle.dump((dataset, fingerprints(dataset)), stream, pickle.HIGHEST_PROTOCOL)
-    return Staged(dataset, summary, checksum, path)
+    return path
 
 
 def read_staged(path: Path | None) -> tuple[Dataset, np.ndarray]:
-    """The data set and its graphs' fingerprints. Only `stage` writes this file, in a private folder."""
+    """The data set and its graphs' fingerprints. Only `write_staged` makes it, in a private folder."""
     assert path is not None
     with path.open("rb") as stream:
         return pickle.load(stream)

@@ -3,9 +3,11 @@
 from pathlib import Path
 
 from gnnswap.data.graphs import Dataset
+from gnnswap.distilling.specs import is_student
+from gnnswap.distilling.student import student_host
 from gnnswap.errors import InputError
 from gnnswap.plugins.registry import Registry
-from gnnswap.runs.devices import find_devices
+from gnnswap.runs.devices import claim, find_devices
 from gnnswap.runs.host import open_host
 from gnnswap.runs.predictor import Predictor
 from gnnswap.runs.record import finished_spec
@@ -18,7 +20,10 @@ def reopen(folder: Path, device: str | None, settings: Settings) -> tuple[RunSpe
     """The run's spec and trained model. It changes the working directory, so resolve other paths first."""
     folder = folder.resolve()
     spec = finished_spec(folder)
-    host = open_host(spec, find_devices(device or "cpu", 0)[0], settings)
+    device = find_devices(device or "cpu", 0)[0]
+    host = (
+        student_host(spec, claim(device), settings) if is_student(spec) else open_host(spec, device, settings)
+    )
     return spec, Predictor.load(host, folder)
 
 

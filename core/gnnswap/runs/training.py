@@ -13,7 +13,6 @@ from torch import Tensor, nn
 from gnnswap import metrics
 from gnnswap.data.graphs import Dataset
 from gnnswap.errors import GnnswapError, InputError
-from gnnswap.layers.build import count_parameters
 from gnnswap.layers.info import Slot
 from gnnswap.plugins.context import Prepared
 from gnnswap.runs.context_rows import context_scores
@@ -21,14 +20,14 @@ from gnnswap.runs.costs import latency_ms_per_graph, peak_memory_mb
 from gnnswap.runs.default_fit import default_fit
 from gnnswap.runs.devices import installed_versions
 from gnnswap.runs.host import Host, batches, open_host
+from gnnswap.runs.other_kinds import run_other_kind
 from gnnswap.runs.predictor import Encoding, Predictor
 from gnnswap.runs.record import PREDICTIONS, make_record, write_record
 from gnnswap.runs.spec import RESULTS_VERSION, RunSpec
 from gnnswap.runs.staging import read_staged
 from gnnswap.settings import Settings
 from gnnswap.swap.audit import audit
-from gnnswap.swap.sizing import is_matched, match_parameters
-from gnnswap.swap.swapped import original_of
+from gnnswap.swap.summary import describe_swap
 from gnnswap.text import spreadsheet_text
 from gnnswap.units import Calibration
 
@@ -54,20 +53,17 @@ def train_and_store(spec: RunSpec, device: str, settings: Settings, folder: Path
             f"{installed_versions()} and {RESULTS_VERSION}. Give every worker the same environment."
         )
     dataset, fingerprints = read_staged(spec.staged_data)
-    store_result(spec, train(open_host(spec, device, settings), dataset), dataset, fingerprints, folder)
+    host = open_host(spec, device, settings)
+    if spec.kind == "regression":
+        store_result(spec, train(host, dataset), dataset, fingerprints, folder)
+    else:
+        run_other_kind(spec, host, dataset, folder)
 
 
 def build_swapped(host: Host, dataset: Dataset, data: Prepared) -> tuple[nn.Module, dict[str, Slot], int]:
     """The untrained model with the run's layer in it, audited; its slots; and its dead parameters."""
     training = dataset.subset(data.split.train)
-    model, slots = host.build_original(data.state)
-    if host.run.layer.info.needs_degrees:
-        slots = host.swap.with_degrees(model, slots, lambda probe: host.outputs(data.state, probe, training))
-    if host.run.recipe["match_params"] and not host.run.layer.is_upstream:
-        slots = match_parameters(model, slots, host.run.layer)
-    host.swap.install(model, slots)
-    model.to(host.run.device)
-
+    model, slots = host.build(data.state, lambda probe: host.outputs(data.state, probe, training))
     with_edges_first = training.subset(np.argsort(training.edge_counts == 0, kind="stable"))
     probes = with_edges_first.subset(range(max(2, len(next(batches(with_edges_first, _PROBE_GRAPHS))))))
 
@@ -123,7 +119,7 @@ def store_result(
         metrics=metrics.score(labels, predictions, spec.data.higher_is_better),
         higher_is_better=metrics.HIGHER_IS_BETTER,
         upstream_metrics={name: metrics.finite_or_none(value) for name, value in (theirs or {}).items()},
-        swap=_describe_swap(trained),
+        swap=describe_swap(model, predictor.slots, host.swap, trained.dead_parameters),
         cost={
             "train_seconds": trained.seconds,
             "latency_ms_per_graph": latency_ms_per_graph(host, predictor.state, model, scored),
@@ -146,25 +142,3 @@ def store_result(
         )
         csv.writer(stream).writerows([("id", "target", "prediction"), *rows])
     write_record(record, folder)
-
-
-def _describe_swap(trained: Trained) -> dict[str, Any]:
-    model, slots, swap = trained.predictor.model, trained.predictor.slots, trained.predictor.host.swap
-    layer = swap.layer.info
-    takes_edges = (
-        swap.seam.original_uses_edge_features if swap.layer.is_upstream else layer.uses_edge_features
-    )
-    layers = [model.get_submodule(name) for name in slots]
-    new, old = (sum(map(count_parameters, modules)) for modules in (layers, map(original_of, layers)))
-    return {
-        "seam": swap.seam.target,
-        "replaced": len(slots),
-        "layer_parameters": new,
-        "original_parameters": old,
-        "params_matched": is_matched(new, old),
-        "total_parameters": count_parameters(model),
-        "dead_parameters": trained.dead_parameters,
-        "edge_features": takes_edges and any(slot.edge_width for slot in slots.values()),
-        "symmetrised": layer.symmetrises or swap.both_directions,
-        "attention": layer.attention,
-    }

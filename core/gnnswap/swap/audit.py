@@ -40,13 +40,14 @@ def audit(model: nn.Module, slots: Sequence[str], swap: Swap, forward: Forward, 
         if not together.isfinite().all():
             raise AuditError(f"With layer {swap.layer}, the untrained model's output is not finite.")
         # Unequal weights, as a plain sum has no gradient through a normalisation across the batch.
-        (together * torch.arange(1, graphs + 1).to(together)).sum().backward()
+        (together * torch.arange(1, len(together) + 1).to(together)).sum().backward()
         for name, layer in layers.items():
             if not calls[name]:
                 raise AuditError(f"The model never calls its layer {name}, so swapping it changes nothing.")
             check_gradient(name, layer, reached[name])
             check_messages(name, layer, calls[name], swap)
-        _check_batch_independence(model, forward, together.detach(), swap)
+        if graphs > 1:
+            _check_batch_independence(model, forward, together.detach(), swap)
         return sum(p.numel() for layer in layers.values() for p in _trainable(layer) if not _has_gradient(p))
 
 
@@ -80,7 +81,7 @@ def check_messages(name: str, layer: nn.Module, calls: Sequence[Call], swap: Swa
         if against and not (info.symmetrises or swap.both_directions):
             raise AuditError(
                 f"Layer {swap.layer} passes messages against the host's direction at {name}. "
-                "If the layer has to, declare symmetrises=True; otherwise the seam has turned the edges round."
+                "If the layer has to, declare symmetrises=True; otherwise the seam reverses the edges."
             )
         if any(not {pair, pair[::-1]} & host & new for pair in host):
             raise AuditError(

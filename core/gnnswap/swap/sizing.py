@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 from bisect import bisect_left
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from gnnswap.layers.info import LayerChoice, Slot
 from gnnswap.swap.streams import undisturbed
 
 TOLERANCE = 0.1
+_NARROWEST = 4  # below it, whole layers start with every ReLU shut
 _WIDEST = 1 << 13
 
 
@@ -59,14 +61,16 @@ def match_parameters(model: nn.Module, slots: dict[str, Slot], choice: LayerChoi
     # Only widths that the heads divide, or the count would not rise steadily with the width.
     step = int(choice.options.get("heads", 1))
 
+    lowest = step * math.ceil(_NARROWEST / step)
+
     def nearest(plain: SizedSlot, maps_input: bool, wanted: int) -> list[SizedSlot]:
         def at(width: int) -> SizedSlot:
             return dataclasses.replace(plain, inner_width=width, maps_input=maps_input)
 
-        top = 2 * step
+        top = lowest
         while count(at(top)) < wanted and top < _WIDEST:
             top *= 2
-        widths = range(max(2, step), top + 1, step)
+        widths = range(lowest, top + 1, step)
         position = bisect_left(widths, wanted, key=lambda width: count(at(width)))
         return [at(width) for width in widths[max(0, position - 1) : position + 1]]
 

@@ -1,0 +1,1 @@
+"""`gnnswap distill`: Graph2Feat for graph regressors."""

@@ -1,0 +1,90 @@
+"""A real scheduler and two workers, all on 127.0.0.1."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+from support.commands import TOY, is_gone, predictions, start, starts, wait_until
+
+distributed = pytest.importorskip("distributed")
+
+LAYER = """
+import gnnswap
+from torch_geometric.nn import LEConv
+
+class Mine(LEConv):
+    def forward(self, x, edge_index, edge_attr, batch):
+        return super().forward(x, edge_index)
+
+@gnnswap.hookimpl
+def register_layers():
+    return [gnnswap.LayerInfo("mine", lambda slot: Mine(slot.in_width, slot.out_width))]
+"""
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=0, scheduler_port=0, protocol="tcp", **loopback) as scheduler:
+        command = [
+            sys.executable,
+            "-m",
+            "distributed.cli.dask_worker",
+            scheduler.scheduler_address,
+            "--nthreads=1",
+        ]
+        command += ["--no-nanny", "--no-dashboard", "--host=127.0.0.1", "--dashboard-address=127.0.0.1:0"]
+        (tmp_path / "workers").mkdir()
+        workers = [subprocess.Popen(command, cwd=tmp_path / "workers") for _ in range(2)]
+        try:
+            scheduler.wait_for_workers(2, timeout=300)
+            yield scheduler.scheduler_address, workers
+        finally:
+            for worker in workers:
+                worker.kill()
+                worker.wait()
+
+
+def test_files_travel_and_a_lost_workers_run_is_retried(train, cluster, tmp_path):
+    address, workers = cluster
+    switch, trace, mine = tmp_path / "switch", tmp_path / "trace", tmp_path / "mine"
+    switch.touch()
+    trace.mkdir()
+    mine.mkdir()
+    shutil.copy(TOY, mine / "toy.py")
+    (mine / "layer.py").write_text(LAYER)
+    graphs = [
+        {"nodes": ["a"] * n + ["b"], "edges": [[i, i + 1] for i in range(n)], "y": n} for n in range(1, 41)
+    ]
+    (mine / "graphs.jsonl").write_text("\n".join(map(json.dumps, graphs)))
+    command = ("--plugin", mine / "toy.py", "--plugin", mine / "layer.py", "--dataset", mine / "graphs.jsonl")
+    command += ("--layer", "mine", "--seeds", "0-2")
+    command += ("--set", "fault=hang", "--set", f"switch={switch}", "--set", f"trace={trace}")
+
+    with start("run", *command, "--scheduler", address, "--json", "--out", tmp_path / "runs") as driver:
+        try:
+            pid = wait_until(lambda: [p for p, run in starts(trace).items() if run["seed"] == 1], "seed 1")[0]
+            wait_until(lambda: len(list(tmp_path.glob("runs/toy/*/*/*"))), "another seed to finish")
+            (mine / "graphs.jsonl").rename(mine / "moved")
+            switch.unlink()
+            ancestors = {parent.pid for parent in psutil.Process(pid).parents()}
+            next(worker for worker in workers if worker.pid in ancestors).kill()
+            stdout, stderr = driver.communicate(timeout=300)
+        finally:
+            driver.kill()
+    assert driver.returncode == 0, stderr
+    wait_until(lambda: is_gone(pid), "the lost worker's run to end")
+    assert [run["seed"] for run in starts(trace).values()].count(1) == 2
+    records = [json.loads(line) for line in stdout.splitlines()]
+    assert records[0]["files"] == [str(mine / "toy.py"), str(mine / "layer.py")]
+    (mine / "moved").rename(mine / "graphs.jsonl")
+    local = train(*command)
+    assert predictions(records) == predictions(local)
+    assert [Path(record["path"]).name for record in records] == [
+        Path(record["path"]).name for record in local
+    ]
