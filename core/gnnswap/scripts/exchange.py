@@ -6,6 +6,7 @@ layer.
 """
 
 import dataclasses
+import hashlib
 import inspect
 from collections.abc import Callable
 from typing import Any
@@ -98,7 +99,7 @@ class Exchange:
                 generator.tolist(),
                 graph.edge_index.sum(1).tolist(),
             )
-            self.pairing = f"{digest((), hash(repr(streams))):016x}"
+            self.pairing = hashlib.sha256(repr(streams).encode()).hexdigest()[:16]
         features = reading.features if reads_features(original, reading, call) else None
         site.reading = reading = dataclasses.replace(
             reading, features=features, returns_data=isinstance(output, Data)

@@ -24,6 +24,7 @@ from gnnswap.scripts.files import FileWatch, library_folders
 from gnnswap.scripts.job import Job
 from gnnswap.scripts.ledger import Ledger
 from gnnswap.scripts.seeds import Seeds
+from gnnswap.scripts.site import swapped_in
 from gnnswap.scripts.sources import source_hash
 from gnnswap.scripts.takeover import Takeover
 
@@ -92,7 +93,14 @@ def _run_as_main(job: Job) -> GnnswapError | None:
         frames = traceback.extract_tb(error.__traceback__)
         own = [frame for frame in frames if not frame.filename.startswith((*library_folders(), "<"))]
         where = f" at {Path(own[-1].filename).name}:{own[-1].lineno}" if own else ""
-        return GnnswapError(f"The script failed{where}: {type(error).__name__}: {error}")
+        cause = f"{type(error).__name__}: {error}"
+        if (
+            isinstance(error, AttributeError)
+            and isinstance(error.obj, torch.nn.Module)
+            and swapped_in(error.obj)
+        ):
+            cause += ". It reaches into a layer that was replaced, whose insides are now another's."
+        return GnnswapError(f"The script failed{where}: {cause}")
     finally:
         atexit._run_exitfuncs()
         gc.collect()

@@ -114,6 +114,7 @@ def test_a_users_layer_is_audited(swap, edges, error):
             "averaged model",
         ),
         ("c = pyg.GCNConv(5, 1); c.load_state_dict({'bias': Y[:1]}, False); fit(c)", "did not save"),
+        ("c = pyg.GCNConv(5, 1); fit(c); c.lin.weight", "reaches into a layer"),
         (PLAIN + "; sys.exit(3)", "status 3"),
         (PLAIN + "; 1 / 0", "ZeroDivisionError"),
         (PLAIN + "; print('loss nan')", "is nan"),

@@ -1,0 +1,43 @@
+"""From a folder or an address to a repository at one commit."""
+
+import re
+from pathlib import Path
+
+from git import Git, GitCommandError
+
+from gnnswap.errors import InputError, Unavailable
+from gnnswap.plugins.checkout import git_environment, git_reason
+from gnnswap.plugins.info import Upstream
+from gnnswap.settings import Settings
+
+_ANSWER_SECONDS = 15
+
+
+def pin(source: str, commit: str | None, settings: Settings) -> Upstream:
+    """At `commit`, else at the repository's HEAD."""
+    with git_environment(settings):
+        if Path(source).is_dir():
+            return _pin_folder(source, commit)
+        if not re.match(r"\w+://|[\w.-]+@[\w.-]+:", source):
+            raise InputError(f"{source} is neither a folder nor the address of a git repository.")
+        try:
+            head = commit or Git().ls_remote("--", source, "HEAD", kill_after_timeout=_ANSWER_SECONDS)
+        except GitCommandError as error:
+            raise Unavailable(
+                f"Cannot reach {source}: {git_reason(error)}\nClone it, and name the folder."
+            ) from error
+    return Upstream(source, str(head).partition("\t")[0])
+
+
+def _pin_folder(folder: str, commit: str | None) -> Upstream:
+    git = Git(folder)
+    try:
+        revision = f"{commit or 'HEAD'}^{{commit}}"
+        return Upstream(
+            git.rev_parse("--show-toplevel"), git.rev_parse("--verify", "--end-of-options", revision)
+        )
+    except GitCommandError as error:
+        raise InputError(
+            f"{folder} has no commit to pin: {git_reason(error)}\n"
+            "Commit its code with git, or use `gnnswap exec`, which needs no commit."
+        ) from error
