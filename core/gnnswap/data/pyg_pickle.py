@@ -38,7 +38,7 @@ def _plain_dtype(code: str, align: bool, copy: bool) -> np.dtype:
 
 _NUMPY_TYPES = tuple(dict.fromkeys(type(np.dtype(code)) for code in "?bhilqBHILQefdU"))
 # On top of torch's own list for `weights_only`: tensors, builtin containers, numbers and text.
-_ALLOWED = (
+_ALLOWED: tuple[Any, ...] = (
     (_SavedData, "torch_geometric.data.data.Data"),
     (_Inert, "torch_geometric.data.data.DataEdgeAttr"),
     (_Inert, "torch_geometric.data.data.DataTensorAttr"),

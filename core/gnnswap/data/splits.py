@@ -77,7 +77,9 @@ def _around_groups(proposed: Split, groups: np.ndarray) -> Split:
     by_group = pool[np.argsort(turn[first][group[pool]], kind="stable")]
     held = np.isin(pool, by_group[len(pool) - len(proposed.validation) * len(pool) // max(len(seen), 1) :])
     test = np.flatnonzero(~taken & ~np.isin(first, spare)[group])
-    return Split(pool[~held], test if len(test) >= _FEWEST else np.flatnonzero(~taken), pool[held])
+    if len(test) < max(_FEWEST, len(proposed.test) // 2):  # with few groups, most may start in the spare pool
+        test = np.flatnonzero(~taken)
+    return Split(pool[~held], test, pool[held])
 
 
 def _take(sizes: list[int], wanted: int) -> list[int]:

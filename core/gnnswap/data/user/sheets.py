@@ -30,7 +30,7 @@ class Header:
 
 def find_header(path: Path, place: str) -> Header:
     """The first row that names a graph column. It also shows which separator the file uses."""
-    found = []
+    found: list[tuple[int, int, int, str, list[str]]] = []
     for separator in _SEPARATORS:
         try:
             for line, cells in islice(_records(path, place, separator, False), _HEADER_WITHIN):
@@ -41,7 +41,7 @@ def find_header(path: Path, place: str) -> Header:
             continue
     if not found:
         raise InputError(f"{path} has no header row with a column named arch or smiles. Rename yours.")
-    line, _, _, separator, cells = min(found)
+    line, _, _, separator, cells = min(found)  # the earliest, then the one with most cells
     with at(place, line):
         names = column_names(cells)
         graph_column, *others = (name for name in names if name in _GRAPH_COLUMNS)

@@ -96,7 +96,7 @@ def test_a_target_is_not_guessed(tmp_path, cli):
 @pytest.mark.checkout("flowerformer")
 def test_a_cycle_for_a_dag_only_plugin_has_its_line(tmp_path, cli):
     ring = {"nodes": ["a", "a"], "edges": [[0, 1], [1, 0]], "y": 0}
-    path = write(tmp_path / "g.jsonl", [chain(2, y=1), ring, chain(3, y=2)])
+    path = write(tmp_path / "g.jsonl", [chain(2, y=1), ring, *(chain(n, y=n) for n in range(3, 9))])
     result = cli(
         "run", "--plugin", "flowerformer", "--dataset", path, "--layer", "gcn", "--out", tmp_path, status=2
     )
