@@ -7,40 +7,38 @@ from gnnswap.options import Option, Value
 from gnnswap.runs.spec import RunSpec
 
 STUDENT = "student"
-RESULTS_VERSION = 1
+_VERSION = {"student_results_version": 1}
+_WEIGHTS = (
+    Option("beta", 1.0, "weight of the labels", minimum=0),
+    Option("gamma", 1.0, "weight of the teacher's embeddings", minimum=0),
+    Option("delta", 0.0, "weight of the teacher's predictions", minimum=0),
+)
 OPTIONS = (
     Option("width", 128, "the student's hidden width", minimum=4),
     Option("epochs", 100, "passes over the training set", minimum=1),
     Option("batch_size", 64, "graphs in a training step", minimum=1),
     Option("lr", 3e-3, "AdamW's learning rate, before cosine decay", minimum=0),
-    Option("beta", 1.0, "weight of the labels", minimum=0),
-    Option("gamma", 1.0, "weight of the teacher's embeddings", minimum=0),
-    Option("delta", 0.0, "weight of the teacher's predictions", minimum=0),
+    *_WEIGHTS,
 )
 
 
 def is_student(spec: RunSpec) -> bool:
-    return "student_results_version" in spec.provenance
+    return _VERSION.keys() <= spec.layer_options.keys()
 
 
 def student_specs(teacher: RunSpec, options: Mapping[str, Value]) -> tuple[RunSpec, RunSpec]:
     """The distilled student, and the same one trained on the labels alone. Both join the teacher's task."""
-    # The undistilled one depends on the teacher's split only, so all teachers of a task and seed share it.
-    provenance = {**teacher.provenance, "layer_sources": [], "student_results_version": RESULTS_VERSION}
-    plain = {**options, **{option.name: option.default for option in OPTIONS[-3:]}}
+    plain = {**options, **{option.name: option.default for option in _WEIGHTS}}
     return (
         dataclasses.replace(
-            teacher,
-            layer=_name(options, f"teacher={teacher.layer}"),
-            layer_options=options,
-            provenance={
-                **provenance,
-                "layer_sources": teacher.provenance["layer_sources"],
-                "teacher": teacher.key,
-            },
+            teacher, layer=_name(options, f"teacher={teacher.layer}"), layer_options={**options, **_VERSION}
         ),
+        # It depends on the teacher's split only, so all the teachers of a task and seed share it.
         dataclasses.replace(
-            teacher, layer=_name(plain), layer_options={**plain, "gamma": 0.0}, provenance=provenance
+            teacher,
+            layer=_name(plain),
+            layer_options={**plain, "gamma": 0.0, **_VERSION},
+            provenance={**teacher.provenance, "layer_sources": []},
         ),
     )
 

@@ -30,7 +30,9 @@ def train_student(spec: RunSpec, teacher_folder: Path, device: str, settings: Se
     _, teacher = reopen(teacher_folder, device, settings)
     split = teacher.host.load_data(dataset).split
     training, scored = dataset.subset(split.train), dataset.subset(split.test)
-    lesson = lesson_of(teacher, training) if "teacher" in spec.provenance else None
+    lesson = (
+        lesson_of(teacher, training) if spec.layer_options["gamma"] or spec.layer_options["delta"] else None
+    )
     scaling = Scaling.of(training.target(spec.train_target)) if isinstance(teacher.units, Scaling) else None
     data = Prepared(split, scaling, student_state(training), lesson, (_DEPARTURE,))
     trained = train(student_host(spec, teacher.host.run.device, settings, data), dataset)
