@@ -61,7 +61,7 @@ def _pairing(rows: Sequence[Row], reference: Row) -> Iterator[Mark]:
         lost = {*row.failed, *row.undefined, *reference.failed, *reference.undefined}
         return any(draw.seed not in lost for draw in row.scores.keys() ^ reference.scores.keys())
 
-    if layers := tuple(row.name for row in rows if row.scores and unlike(row)):
+    if layers := tuple(row.name for row in rows if row.scores and reference.scores and unlike(row)):
         text = (
             f"Ran on other seeds or folds than {reference.name}, so the means are not like for like. "
             "Differences use only the seeds that both have, with the same folds."
@@ -137,6 +137,10 @@ def _pooling(task: Task) -> Iterator[Mark]:
         places = "; ".join(f"{counted(count, 'run')} on {place}" for place, count in counts.most_common())
         text = f"Scores are pooled from {places}. Time and memory are from {task.environment} alone."
         yield Mark("environments", text)
+    starts = {(result.seed, result.fold, result.pairing) for result in task.results if result.pairing}
+    if seeds := sorted({seed for (seed, _), n in Counter(start[:2] for start in starts).items() if n > 1}):
+        text = f"At seed {listed(seeds)} the layers did not start from the same graphs and random state."
+        yield Mark("unequal_starts", text)
     if task.repeats:
         text = f"Set aside: {counted(task.repeats, 'run')} with the same layer, seed and fold as another."
         yield Mark("repeats", text)

@@ -9,6 +9,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, NullLocator
+from matplotlib.transforms import Bbox
 
 from gnnswap.report.findings import Findings
 from gnnswap.report.scores import Row
@@ -31,6 +32,8 @@ _NOTES = (
 )
 _WIDTH = 5.0
 _LONGEST_NAME = 30
+_MOST_LABELS = 6
+"""More points than this get numbers and a key, as names among them could be read for the wrong one."""
 _WIDE_RANGE = 8
 """Latencies that span more than this factor get a log axis."""
 
@@ -99,25 +102,36 @@ def latency(found: Findings, rows: Sequence[Row]) -> Figure:
     costs = [row.costs.latency_ms_per_graph or 0.0 for row in rows]
     scores = [row.score for row in rows if row.score]
     front = pareto_front(costs, [found.metric.merit(score.mean) for score in scores])
-    axes = _axes(found.task.name, (_WIDTH, 3.5))
+    crowded = len(rows) > _MOST_LABELS
+    size = (_WIDTH + 1.2, max(3.8, 1.2 + 0.19 * len(rows))) if crowded else (_WIDTH, 3.5)
+    axes = _axes(found.task.name, size)
     path = [costs[i] for i in front], [scores[i].mean for i in front]
-    axes.step(*path, where="post", color=_BLUE, lw=1.2, label="Pareto front of the means")
-    for index, (cost, score) in enumerate(zip(costs, scores, strict=True)):
-        colour, face = (_BLUE, _BLUE) if index in front else (_GREY, "white")
-        axes.errorbar(cost, score.mean, score.margin, fmt="o", color=colour, mfc=face, elinewidth=0.6)
+    lines = axes.step(*path, where="post", color=_BLUE, lw=1.2, label="Pareto front of the means")
+    points = [(cost, score.mean) for cost, score in zip(costs, scores, strict=True)]
+    for index, (point, score) in enumerate(zip(points, scores, strict=True)):
+        colour, face, ink = (_BLUE, _BLUE, "white") if index in front else (_GREY, "white", _INK)
+        axes.errorbar(*point, score.margin, fmt="none", color=colour, elinewidth=0.6, zorder=1)
+        axes.plot(*point, "o", color=colour, mfc=face, ms=10.5 if crowded else 6)
+        if crowded:
+            axes.text(*point, str(index + 1), color=ink, size=6.5, ha="center", va="center_baseline")
     for row, dashes in zip(found.context, itertools.cycle(_DASHES), strict=False):
         if row.score:
-            axes.axhline(row.score.mean, color=_GREY, ls=dashes, lw=1, label=_row_name(found, row))
+            label = _row_name(found, row)
+            lines.append(axes.axhline(row.score.mean, color=_GREY, ls=dashes, lw=1, label=label, zorder=0))
     if max(costs) > _WIDE_RANGE * min(costs):
         axes.set_xscale("log")
         axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter())
         axes.xaxis.set_major_formatter("{x:g}")
-    axes.margins(x=0.2, y=0.08)
+    axes.margins(x=0.06 if crowded else 0.2, y=0.08)
     axes.set(xlabel="latency (ms per graph)", ylabel=_wrapped(str(found.metric), 40))
-    axes.figure.legend(loc="outside lower center", ncols=3, columnspacing=1)
-    points = [(cost, score.mean) for cost, score in zip(costs, scores, strict=True)]
-    _label_points(axes, [_row_name(found, row) for row in rows], points)
-    return _figure(axes)
+    figure, names = _figure(axes), [_row_name(found, row) for row in rows]
+    figure.legend(handles=lines, loc="outside lower center", ncols=3, columnspacing=1)
+    if crowded:
+        key = "\n".join(f"{number}  {name}" for number, name in enumerate(names, start=1))
+        axes.text(1.02, 1, key, transform=axes.transAxes, size=8, va="top", linespacing=1.5)
+    else:
+        _label_points(axes, names, points)
+    return figure
 
 
 def predictions(found: Findings, run: str, true: np.ndarray, predicted: np.ndarray) -> Figure:
@@ -182,7 +196,7 @@ def _label_points(axes: Axes, names: Sequence[str], points: Sequence[tuple[float
     """Each name goes to the nearest place that is free of the points and of the names before it."""
     _figure(axes).draw_without_rendering()
     pixels = axes.transData.transform(points)
-    taken = []
+    taken: list[Bbox] = []
     for name, point in zip(names, points, strict=True):
         label = axes.annotate(name, point, (0, 0), textcoords="offset points", size=8, va="center")
         label.set_in_layout(False)

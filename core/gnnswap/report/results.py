@@ -19,7 +19,8 @@ _SCRATCH = ".work"
 _RUN_FOLDER = re.compile(r"seed\d+-[0-9a-f]{12}")
 _NAMES = ("kind", "plugin", "dataset", "target", "train_target")
 # Provenance that this does not list sets tasks apart, so that a new field is never pooled by oversight.
-_NOT_OF_THE_TASK = ("versions", "device", "threads", "layer_sources")
+_OF_THE_LAYER = ("layer_sources", "student_results_version")
+_NOT_OF_THE_TASK = (*_OF_THE_LAYER, "versions", "device", "threads", "teacher")
 _LARGEST = 1e100
 """Squares of larger numbers can overflow. Only a diverged run scores one."""
 _NOTHING = type(None)
@@ -37,6 +38,10 @@ class Result:
     fold: str | None
     environment: str
     """The device type and package versions."""
+    inputs: Mapping[str, tuple[int, int]]
+    """The files that a script read, each with its time of change and its size."""
+    pairing: str | None
+    """Equal for a script's runs that started from the same graphs and random state."""
     error: str | None
     metrics: Scores
     higher_is_better: Mapping[str, bool]
@@ -126,6 +131,7 @@ def _checked(record: Record, path: Path | None) -> Result:
     departures = _field(record, "departures", list, _NOTHING) or ()
     if not all(isinstance(departure, str) for departure in departures):
         raise _WrongType("departures must be text.")
+    training = _field(record, "training", dict)
     versions = _field(provenance, "versions", dict, _NOTHING) or {}
     return Result(
         path=path,
@@ -137,12 +143,16 @@ def _checked(record: Record, path: Path | None) -> Result:
             "train_higher_is_better": data.get("train_higher_is_better"),
         },
         layer=_field(record, "layer", str),
-        layer_code=json.dumps([provenance.get("layer_sources"), record.get("layer_options")], sort_keys=True),
+        layer_code=json.dumps(
+            [record.get("layer_options"), *map(provenance.get, _OF_THE_LAYER)], sort_keys=True
+        ),
         seed=_field(record, "seed", int),
         fold=str(recipe["fold"]) if "fold" in recipe else None,
         environment=", ".join(
             [str(provenance.get("device")), *(f"{name} {versions[name]}" for name in sorted(versions))]
         ),
+        inputs=_inputs(training),
+        pairing=_field(training, "pairing", str, _NOTHING),
         error=(_field(record, "error", str, _NOTHING) or "no cause was recorded") if failed else None,
         metrics=metrics,
         higher_is_better={name: _field(directions, name, bool) for name in metrics},
@@ -179,6 +189,13 @@ def _amount(section: Mapping[str, Any], name: str) -> float | None:
     if value is not None and not 0 <= value < _LARGEST:
         raise _WrongType(f"{name} cannot be {json.dumps(value)[:40]}.")
     return value
+
+
+def _inputs(training: Mapping[str, Any]) -> dict[str, tuple[int, int]]:
+    inputs = _field(training, "inputs", dict, _NOTHING) or {}
+    if any([type(number) for number in _field(inputs, path, list)] != [int, int] for path in inputs):
+        raise _WrongType("inputs must give a size and a time for each file.")
+    return {path: (changed, size) for path, (size, changed) in inputs.items()}
 
 
 def _scores(parent: Mapping[str, Any], name: str) -> Scores:

@@ -74,7 +74,7 @@ class Row:
 def choose_metric(task: Task, name: str | None) -> Metric | None:
     """`None` if the task's finished runs lack the named metric. One with no finished run takes any."""
     directions = {key: value for result in task.results for key, value in result.higher_is_better.items()}
-    if not directions:
+    if not directions and (name is None or task.example.error is not None):
         return Metric(name or "score", True)
     name = name or (DEFAULT_METRIC if DEFAULT_METRIC in directions else next(iter(directions)))
     return Metric(name, directions[name]) if name in directions else None

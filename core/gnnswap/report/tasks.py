@@ -5,7 +5,7 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from gnnswap.layers.choose import plain_name
@@ -64,7 +64,7 @@ def group_tasks(results: Iterable[Result]) -> list[Task]:
         by_setting[setting_key(result.setting)].append(result)
         codes[result.layer].add(result.layer_code)
     by_title: dict[tuple[str, ...], list[list[Result]]] = defaultdict(list)
-    for group in by_setting.values():
+    for group in (part for whole in by_setting.values() for part in _by_inputs(whole)):
         by_title[tuple(group[0].setting[name] for name in _TITLE)].append(group)
 
     tasks = []
@@ -85,6 +85,26 @@ def task_name(result: Result, details: Sequence[str] = ()) -> str:
     return ", ".join(parts) + (f" ({result.labels} labels)" if result.labels in STAND_IN_LABELS else "")
 
 
+def _by_inputs(results: Sequence[Result]) -> list[list[Result]]:
+    """A script's data and modules are in no checksum, so runs that read older ones are set apart here."""
+    latest: dict[str, tuple[int, int]] = {}
+    for result in results:
+        for path, stamp in result.inputs.items():
+            latest[path] = max(stamp, latest.get(path, stamp))
+    groups: dict[str, list[Result]] = defaultdict(list)
+    for result in results:
+        older = sorted(item for item in result.inputs.items() if item[1] != latest[item[0]])
+        tag = _tag(json.dumps(older)) if older else ""
+        groups[tag].append(
+            replace(result, setting={**result.setting, "older_inputs": tag}) if tag else result
+        )
+    return list(groups.values())
+
+
+def _tag(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:6]
+
+
 def _task(name: str, results: Sequence[Result], codes: Mapping[str, set[str]]) -> Task:
     counts = Counter(result.environment for result in results if result.error is None)
     environment = max(sorted(counts), key=counts.__getitem__, default=results[0].environment)
@@ -98,7 +118,7 @@ def _task(name: str, results: Sequence[Result], codes: Mapping[str, set[str]]) -
     for result in sorted(results, key=preference):
         layer = result.layer
         if len(codes[layer]) > 1:
-            layer += f"#{hashlib.sha256(result.layer_code.encode()).hexdigest()[:6]}"
+            layer += f"#{_tag(result.layer_code)}"
         layers[layer].setdefault((result.seed, result.fold), result)
     kept = {layer: tuple(layers[layer].values()) for layer in sorted(layers)}
     return Task(name, results[0].setting, kept, environment, len(results) - sum(map(len, kept.values())))

@@ -97,7 +97,8 @@ def find_lead(rows: Sequence[Row], comparisons: Sequence[Comparison], metric: Me
         flattered = leader.lost > min(row.lost for row in scored)
         return Lead(leader, (leader.name,), None if flattered else leader.name)
     # The leader was picked by these same scores, so any of the pairs might have been one of its own.
-    behind = {name for name, p in p_values.items() if p * math.comb(len(scored), 2) < ALPHA}
+    pairs = max(1, math.comb(sum(len(row.scores) >= FEWEST_SEEDS for row in scored), 2))
+    behind = {name for name, p in p_values.items() if p * pairs < ALPHA}
     rivals = p_values.keys() - behind - {loser for _, loser in shown} or close
     return Lead(leader, tuple(row.name for row in scored if row is leader or row.name in rivals), None)
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from statistics import median
 
 from gnnswap.report.statistics import MOST_SEEDS, Estimate
 from gnnswap.text import terminal_text
@@ -20,8 +19,11 @@ class Precision:
 
     @classmethod
     def of(cls, scores: Sequence[Estimate], differences: Sequence[Estimate] = ()) -> "Precision":
-        """Three figures of a typical score, and up to three more if the margins are that small."""
-        size = median([abs(score.mean) for score in scores if score.mean] or [0.5])
+        """Three figures of the first score, and up to three more if the margins are that small.
+
+        The first is the best, and so not that of a layer that diverged.
+        """
+        size = next((abs(score.mean) for score in scores if score.mean), 0.5)
         decimals = 2 - math.floor(math.log10(size))
         if margins := [each.margin for each in (*scores, *differences) if each.margin]:
             decimals = min(max(decimals, -math.floor(math.log10(min(margins)))), decimals + 3)

@@ -45,6 +45,13 @@ def test_an_unmet_parameter_count_is_marked_only_where_one_was_asked_for():
     assert "1,000 against 500" in asked["params_unmatched"].text
 
 
+def test_a_script_whose_layers_started_apart_is_marked():
+    same = [*runs("upstream", BASE, training={"pairing": "a"}), *runs("gen", BASE, training={"pairing": "a"})]
+    assert not marks(same)
+    same[-1]["training"]["pairing"] = "b"
+    assert "seed 4" in marks(same)["unequal_starts"].text
+
+
 def test_duplicates_are_marked_when_notable():
     assert not marks(runs("gen", BASE, split={"duplicate_share": 0.001}))
     assert "12%" in marks(runs("gen", BASE, split={"duplicate_share": 0.12}))["duplicates"].text

@@ -79,3 +79,16 @@ def test_a_place_that_cannot_be_written_is_an_input_error(cli, tmp_path):
     folder = store(tmp_path / "runs", runs("gen", [None]))
     (tmp_path / "file").touch()
     assert "Cannot write" in cli("report", folder, "--html", tmp_path / "file/page.html", status=2).stderr
+
+
+def test_crowded_points_are_numbered_as_in_their_key_and_the_front_follows_the_metrics_direction():
+    records = [
+        made
+        for n in range(8)
+        for made in runs(f"layer{n}", [n / 10], cost={"latency_ms_per_graph": 1 + (n + 5) % 8})
+    ]
+    (picture,) = [each for each in pictures(report_of(records, metric="mae"), []) if "latency" in each.name]
+    axes = picture.draw().axes[0]
+    assert list(axes.lines[0].get_xdata()) == [1, 2, 3, 4, 5]
+    assert (axes.texts[0].get_text(), axes.texts[0].get_position()) == ("1", pytest.approx((5, 0.3)))
+    assert axes.texts[-1].get_text().startswith("1  layer7")

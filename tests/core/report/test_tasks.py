@@ -50,6 +50,22 @@ def test_a_seed_run_twice_counts_once_and_costs_come_from_one_place(elsewhere):
         assert {"environments", "repeats"} <= {mark.kind for mark in found.marks}
 
 
+def test_students_of_each_seeds_teacher_join_the_teachers_task():
+    students = [
+        record("student:teacher=gen", seed, score, provenance={"student_results_version": 1, "teacher": seed})
+        for seed, score in enumerate(BASE)
+    ]
+    assert task_of([*runs("gen", BASE), *students]).rows["student:teacher=gen"].score.n == 5
+
+
+def test_a_scripts_runs_are_not_pooled_across_an_edit_of_a_file_that_it_reads():
+    before = runs("upstream", BASE, training={"inputs": {"model.py": [90, 1], "a.csv": [5, 1]}})
+    after = runs("gen", [*BASE, FAILED], training={"inputs": {"model.py": [80, 2]}})
+    tasks = {tuple(found.rows): found for found in report_of([*before, *after]).tasks}
+    assert "older_inputs=" in tasks["upstream",].task.name
+    assert tasks["gen",].rows["gen"].failed == (5,)
+
+
 def test_a_copied_folder_adds_no_evidence():
     assert task_of([*runs("upstream", BASE[:2]), *runs("gen", shifted(0.1)[:2])] * 2).versus["gen"].p is None
 
