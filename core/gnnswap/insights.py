@@ -42,6 +42,8 @@ class FeatureImportance:
     value: str | None
     """One value of a categorical feature; `None` for the feature as a whole."""
     importance: float
+    measure: str = ""
+    """What `importance` is, in a few words. Only importances of one measure are ranked together."""
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,11 @@
 from typing import Any
 
 import numpy as np
-import torch
 
-from gnnswap import Dataset, Prepared, Run, ofa_graph, to_batch
+from gnnswap import Dataset, Prepared, Run, ofa_graph
 from gnnswap.insights import Design, Insights, Refusal, SubgraphScores
-from gnnswap_autobuild.encoding import encode, resolution_of
+from gnnswap_autobuild.encoding import resolution_of
+from gnnswap_autobuild.norms import predictions
 from gnnswap_autobuild.spaces import SPACES, UNITS, Space
 from gnnswap_autobuild.unit_scores import Shape, score_variants, shapes, window_gap
 
@@ -71,7 +71,6 @@ def _score_unit(run: Run, model: Any, of: list[Shape], resolution: float, led: b
 def _design(
     run: Run, data: Prepared, model: Any, space: Space, units: list[SubgraphScores], resolution: int
 ) -> Design:
-    assert data.scaling
     sign = -1 if run.higher_is_better else 1
     best = [
         [unit.variants[index] for index in np.argsort(sign * np.array(unit.scores), kind="stable")[:_KEPT]]
@@ -84,13 +83,11 @@ def _design(
     if space.tail:
         kept[-1] = [[blocks[: -space.tail], blocks[-space.tail :]] for blocks in kept[-1]]
         stages[-1:] = kept[-1][0]
-    network = encode(data.state, Dataset.from_graphs([ofa_graph("design", resolution, stages)]))
-    with torch.no_grad():
-        output = model(to_batch(network).to(run.device))[0].cpu().double().numpy()
+    network = Dataset.from_graphs([ofa_graph("design", resolution, stages)])
     return Design(
         {unit.place: variants[0] for unit, variants in zip(units, best, strict=True)},
         {"original config": [resolution, stages], "search space": kept},
-        float(data.scaling.to_labels(output)[0]),
+        float(predictions(run, data.state, model, network)[0]),
     )
 
 

@@ -1,14 +1,15 @@
-"""AutoBuild's insights. All of them read embedding norms, so each is only as good as its hop's ranking."""
+"""AutoBuild's insights. Those that read embedding norms are only as good as their hop's ranking."""
 
 import dataclasses
 import math
 from typing import Any
 
-from gnnswap import Dataset, Prepared, Run
+from gnnswap import Dataset, Prepared, Run, State
 from gnnswap.insights import HopCorrelation, Insights, Refusal
 from gnnswap_autobuild.construction import construct
-from gnnswap_autobuild.importances import feature_importances, shown_graph
-from gnnswap_autobuild.norms import hop_correlations
+from gnnswap_autobuild.effects import effects
+from gnnswap_autobuild.importances import fe_mlp_importances, shown_graph
+from gnnswap_autobuild.norms import hop_correlations, predictions
 from gnnswap_autobuild.spaces import SPACES
 from gnnswap_autobuild.unit_scores import shapes
 
@@ -18,36 +19,54 @@ _SAMPLE_GRAPHS = 2_000
 
 def insights_of(run: Run, dataset: Dataset, data: Prepared, model: Any) -> Insights:
     correlations = hop_correlations(run, data.state, model, dataset.subset(data.split.test))
-    hops = [
-        HopCorrelation(hop, None if math.isnan(value) else value) for hop, value in enumerate(correlations)
-    ]
+    hops = [HopCorrelation(hop, None if math.isnan(rho) else rho) for hop, rho in enumerate(correlations)]
+    sample = dataset.subset(data.split.train[:_SAMPLE_GRAPHS])
     if not run.recipe["corr_lambda"]:
         reason = "With corr_lambda=0 nothing has taught the norms to follow the label."
-        parts = ("nodes", "features", "subgraphs", "design")
-        return Insights(hops=hops, refused=[Refusal(part, reason) for part in parts])
-    weak = [hop for hop, value in enumerate(correlations) if not value >= MIN_SPEARMAN]
-    training, sample = dataset.subset(data.split.train), dataset.subset(data.split.train[:_SAMPLE_GRAPHS])
-    built = construct(run, data, model, training)
-    design, refused, notes = built.design, [*built.refused], [*built.notes]
-    if 0 in weak:
-        refused.append(Refusal("features", _too_weak([0])))
-    if design and (used := sorted({shape.hop for shape in shapes(SPACES[run.family])}.intersection(weak))):
-        design = None
-        refused.append(Refusal("design", _too_weak(used)))
+        refused = [Refusal(part, reason) for part in ("nodes", "subgraphs", "design")]
+        return Insights(hops=hops, features=effects(run, data.state, model, sample), refused=refused)
+    weak = [hop for hop, rho in enumerate(correlations) if not rho >= MIN_SPEARMAN]
+    built = _judged(
+        run, data.state, model, sample, weak, construct(run, data, model, dataset.subset(data.split.train))
+    )
+    features = _features(run, data.state, model, sample, 0 in weak)
+    notes = [*features.notes, *built.notes]
     if deeper := [hop for hop in weak if hop]:
-        notes.append(
-            f"{_too_weak(deeper)} What is read there describes the model and says little of the label."
-        )
+        notes.append(f"{_too_weak(deeper)} What is read there says little of the label.")
     return dataclasses.replace(
         built,
         hops=hops,
         graph=shown_graph(run, data.state, model, dataset, sample),
-        features=() if 0 in weak else feature_importances(run, data.state, model, sample),
+        features=features.features,
         higher_is_better=run.higher_is_better,
-        design=design,
-        refused=refused,
+        refused=[*features.refused, *built.refused],
         notes=notes,
     )
+
+
+def _judged(
+    run: Run, state: State, model: Any, sample: Dataset, weak: list[int], built: Insights
+) -> Insights:
+    """`built`, without a design that rests on a weak hop, or else with how good the model thinks it."""
+    if built.design is None:
+        return built
+    if used := sorted({shape.hop for shape in shapes(SPACES[run.family])}.intersection(weak)):
+        return dataclasses.replace(built, design=None, refused=[Refusal("design", _too_weak(used))])
+    lead = predictions(run, state, model, sample) - built.design.predicted
+    share = (lead > 0 if run.higher_is_better else lead < 0).mean()
+    note = f"The model rates {share:.0%} of {len(sample):,} training networks better than the design."
+    return dataclasses.replace(built, notes=[note, *built.notes])
+
+
+def _features(run: Run, state: State, model: Any, sample: Dataset, weak: bool) -> Insights:
+    found, why = effects(run, state, model, sample), f"{_too_weak([0])} So no FE-MLP output is given."
+    if not weak:
+        outputs, left_out = fe_mlp_importances(run, state, model, sample)
+        found += outputs
+        why = f"The FE-MLP outputs of {', '.join(left_out)} do not follow the label." if left_out else ""
+    if not found:
+        return Insights(refused=[Refusal("features", why or "No feature varies.")])
+    return Insights(features=found, notes=[why] if why else [])
 
 
 def _too_weak(hops: list[int]) -> str:

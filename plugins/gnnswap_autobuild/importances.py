@@ -11,6 +11,10 @@ from gnnswap_autobuild.encoding import encode, resolution_of
 from gnnswap_autobuild.norms import embeddings, norms
 from gnnswap_autobuild.spaces import EXPANSIONS, KERNELS, ONNX_IR, SPACES
 
+_FE_MLP = "FE-MLP output"
+_ROUNDING = 1e-5
+_STANDARD_ERRORS = 3
+
 
 def shown_graph(run: Run, state: State, model: Any, dataset: Dataset, sample: Dataset) -> ShownGraph:
     """The data set's best graph, as the upstream plots it: the same one for every layer and seed."""
@@ -34,8 +38,10 @@ def shown_graph(run: Run, state: State, model: Any, dataset: Dataset, sample: Da
     )
 
 
-def feature_importances(run: Run, state: State, model: Any, sample: Dataset) -> list[FeatureImportance]:
-    """A value has its FE-MLP scalar; a feature has the spread of that scalar, pooled, between graphs.
+def fe_mlp_importances(
+    run: Run, state: State, model: Any, sample: Dataset
+) -> tuple[list[FeatureImportance], list[str]]:
+    """Each value's FE-MLP output, and each feature's spread between graphs; then the features left out.
 
     They are read from real nodes. The upstream's own analysis also ranks values that no graph has, and
     feeds its resolution MLP pixels where training fed it scaled values.
@@ -45,17 +51,34 @@ def feature_importances(run: Run, state: State, model: Any, sample: Dataset) -> 
         for batch, hops in embeddings(run, state, model, sample)
     ]
     nodes, graphs = (torch.cat(parts).cpu().double().numpy() for parts in zip(*lots, strict=True))
-    found = []
+    follows = _follows_label(graphs, sample.target(run.train_target))
+    found, left_out = [], []
     for column, (feature, values) in enumerate(_feature_values(state, sample).items()):
         distinct, first = np.unique(values, return_index=True)
         if len(distinct) == 1:
-            continue  # what never varies is an offset, however large
-        found.append(FeatureImportance(feature, None, float(graphs[:, column].std())))
-        found += [
-            FeatureImportance(feature, str(value), float(nodes[node, column]))
-            for value, node in zip(distinct, first, strict=True)
-        ]
-    return found
+            continue  # what never varies is an offset, or under sum pooling a count of nodes
+        if follows[column]:
+            found.append(FeatureImportance(feature, None, float(graphs[:, column].std()), _FE_MLP))
+            found += [
+                FeatureImportance(feature, str(value), float(nodes[node, column]), _FE_MLP)
+                for value, node in zip(distinct, first, strict=True)
+            ]
+        else:
+            left_out.append(feature)
+    return found, left_out
+
+
+def _follows_label(columns: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Whether the label clearly rises with each column, the others held fixed.
+
+    Their sum can rank graphs well while one of them, still near its random start, runs backwards.
+    """
+    varies = columns.std(0) > _ROUNDING * np.abs(columns).max(0)
+    x, y = (columns - columns.mean(0)) * varies, labels - labels.mean()
+    inverse = np.linalg.pinv(x.T @ x)
+    slopes = inverse @ x.T @ y
+    noise = np.square(y - x @ slopes).sum() / max(1, len(y) - varies.sum() - 1)
+    return varies & (slopes > _STANDARD_ERRORS * np.sqrt(noise * np.abs(inverse.diagonal())))
 
 
 def _feature_values(state: State, graphs: Dataset) -> dict[str, Any]:

@@ -22,7 +22,7 @@ def build(run: Run, state: State) -> nn.Module:
     if state["family"] == ONNX_IR:
         return upstream.make_predictor(format="onnx_ir", **settings)
     with embed_any_dag(state):
-        return upstream.make_predictor(format="custom", **settings)
+        return upstream.make_predictor(format="custom", families="dag", **settings)
 
 
 def embed_any_dag(state: State) -> AbstractContextManager[Any]:

@@ -1,4 +1,4 @@
-"""Embedding norms, which AutoBuild's loss teaches to rise with the label at every hop."""
+"""Reading a predictor in batches. Its loss teaches embedding norms to rise with the label at every hop."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -14,12 +14,27 @@ from gnnswap_autobuild.encoding import encode
 BATCH_NODES = 4096
 
 
-def embeddings(run: Run, state: State, model: Any, graphs: Dataset) -> Iterator[tuple[Any, list[Tensor]]]:
-    """Batches of `graphs`, each with its node embeddings from hop 0 to the last."""
+def batches(run: Run, state: State, graphs: Dataset) -> Iterator[Any]:
     step = max(1, BATCH_NODES // int(graphs.node_counts.max()))
     for start in range(0, len(graphs), step):
         lot = graphs.subset(range(start, min(start + step, len(graphs))))
-        batch = to_batch(encode(state, lot)).to(run.device)
+        yield to_batch(encode(state, lot)).to(run.device)
+
+
+@torch.no_grad()
+def predictions(run: Run, state: State, model: Any, graphs: Dataset) -> np.ndarray:
+    """In label units."""
+    return (
+        torch.cat([model.forward_denorm(batch) for batch in batches(run, state, graphs)])
+        .cpu()
+        .double()
+        .numpy()
+    )
+
+
+def embeddings(run: Run, state: State, model: Any, graphs: Dataset) -> Iterator[tuple[Any, list[Tensor]]]:
+    """Batches of `graphs`, each with its node embeddings from hop 0 to the last."""
+    for batch in batches(run, state, graphs):
         with torch.no_grad():
             hops = model.get_gnn_node_embeds(batch)
         yield batch, hops

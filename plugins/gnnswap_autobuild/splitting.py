@@ -21,7 +21,7 @@ def check_sizes(dataset: Dataset, recipe: Recipe) -> None:
         _train_count(dataset, recipe)
     except InputError as error:
         raise Incompatible(str(error)) from error
-    if not {"split", "group"} & set(dataset.columns) and len(dataset) - _pool(dataset) < 2:
+    if "split" not in dataset.columns and len(dataset) - _pool(dataset) < 2:
         raise Incompatible(f"it scores a tenth of the graphs, so it needs 11 or more, not {len(dataset)}.")
 
 

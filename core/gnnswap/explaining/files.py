@@ -1,0 +1,87 @@
+"""A run's explanation as a folder."""
+
+import csv
+import dataclasses
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from gnnswap.errors import InputError
+from gnnswap.explaining.picture import draw_graph
+from gnnswap.explaining.tables import Table, tables_of
+from gnnswap.insights import Insights
+from gnnswap.runs.record import RESULT
+from gnnswap.runs.spec import RunSpec
+from gnnswap.runs.store import Store
+from gnnswap.text import spreadsheet_text
+
+_FILES = (
+    *(f"{table}.csv" for table in ("hops", "nodes", "features", "subgraphs")),
+    *("insights.json", "design.json", "graph.png", "graph.pdf"),
+)
+
+
+def folder_for(spec: RunSpec, out: Path) -> Path:
+    """Laid out like the results, and never among them."""
+    folder = Store(out).path(spec)
+    if any((place / RESULT).exists() for place in (folder, *folder.parents)):
+        raise InputError(f"{out} holds the results themselves, which are kept whole. Choose another --out.")
+    return folder
+
+
+def summary_of(spec: RunSpec, insights: Insights) -> dict[str, Any]:
+    """All but the long lists, which the CSV files hold."""
+    names = ("plugin", "dataset", "train_target", "layer", "seed", "key")
+    return {
+        **{name: getattr(spec, name) for name in names},
+        "labels": spec.data.labels,
+        "hops": [dataclasses.asdict(hop) for hop in insights.hops],
+        "graph": insights.graph and {"id": insights.graph.id, "measure": insights.graph.measure},
+        "features": [dataclasses.asdict(feature) for feature in insights.features],
+        "subgraphs": sum(len(place.scores) for place in insights.subgraphs),
+        "higher_is_better": insights.higher_is_better,
+        "design": insights.design
+        and {"choices": dict(insights.design.choices), "predicted": insights.design.predicted},
+        "refused": {refusal.part: refusal.reason for refusal in insights.refused},
+        "notes": list(insights.notes),
+    }
+
+
+def write_explanation(spec: RunSpec, insights: Insights, folder: Path) -> None:
+    with _writing(folder):
+        for name in _FILES:  # a part that is refused now must not linger from before
+            (folder / name).unlink(missing_ok=True)
+        _write_json(summary_of(spec, insights), folder / "insights.json")
+        for table in tables_of(insights):
+            write_table(table, folder)
+        if insights.design:
+            _write_json(insights.design.export, folder / "design.json")
+        if insights.graph:
+            figure = draw_graph(insights.graph, f"{spec}: {spec.train_target} ({spec.data.labels} labels)")
+            for name in ("graph.png", "graph.pdf"):
+                figure.savefig(folder / name, dpi=150)
+
+
+def write_table(table: Table, folder: Path) -> Path:
+    path = folder / f"{table.name}.csv"
+    with _writing(folder), path.open("w", encoding="utf-8", newline="") as stream:
+        csv.writer(stream).writerows(
+            [spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row]
+            for row in (table.header, *table.rows)
+        )
+    return path
+
+
+def _write_json(value: Any, path: Path) -> None:
+    path.write_text(json.dumps(value, indent=1, allow_nan=False) + "\n", encoding="utf-8")
+
+
+@contextmanager
+def _writing(folder: Path) -> Iterator[None]:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror}. Choose another --out.") from error

@@ -1,0 +1,41 @@
+"""From the paths that a user names to the runs in them."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from gnnswap.errors import InputError
+from gnnswap.runs.record import RESULT, finished_spec
+from gnnswap.runs.spec import RunSpec
+
+
+def find_runs(
+    paths: Iterable[Path], can_explain: Callable[[RunSpec], bool], skipped: Callable[[str], None]
+) -> dict[Path, RunSpec]:
+    """A run that is named must be explainable. In a folder of runs, those that are not are passed over."""
+    found: dict[Path, RunSpec] = {}
+    reasons: dict[str, None] = {}
+    for path in paths:
+        named = (path / RESULT).is_file()
+        records = (record.relative_to(path) for record in sorted(path.rglob(RESULT)))
+        # Hidden folders hold runs that are still being written.
+        folders = [path / record.parent for record in records if not any(p[0] == "." for p in record.parts)]
+        if not folders:
+            raise InputError(f"There are no runs in {path}. Name a folder that `gnnswap run` has written.")
+        for folder in folders:
+            try:
+                spec = finished_spec(folder)
+                if not can_explain(spec):
+                    raise InputError(
+                        f"The plugin {spec.plugin} has no `explain` hook, so it offers no insights."
+                    )
+            except InputError as error:
+                if named:
+                    raise
+                reasons[str(error)] = None
+            else:
+                found[folder.resolve()] = spec
+    if not found:
+        raise InputError("\n".join(["None of these runs can be explained.", *reasons]))
+    for reason in reasons:
+        skipped(f"Skipped: {reason}")
+    return found

@@ -1,0 +1,145 @@
+"""A graph coloured by importance: labelled boxes if it is small, else dots with the extremes named."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.collections import LineCollection
+from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
+from matplotlib.patches import FancyArrowPatch
+
+from gnnswap.explaining.layout import lay_out
+from gnnswap.insights import ShownGraph
+from gnnswap.text import terminal_text
+
+MOST_BOXES = 40
+_NAMED = 10
+_BOX_INCHES = (1.75, 0.62)
+_DOT_INCHES = 0.17
+_MARGIN_INCHES = (0.3, 0.75, 0.85)  # at the sides, above and below
+_LEAST_INCHES, _MOST_INCHES = 8.0, 24.0
+_UNSCORED = "#d9d9d9"
+
+
+def draw_graph(graph: ShownGraph, title: str) -> Figure:
+    scores = np.array([np.nan if node.importance is None else node.importance for node in graph.nodes])
+    scored = scores[~np.isnan(scores)]
+    low, high = (scored.min(), scored.max()) if len(scored) else (0, 1)
+    colours = ScalarMappable(Normalize(low, high), colormaps["viridis"].with_extremes(bad=_UNSCORED))
+    figure = (_boxes if len(scores) <= MOST_BOXES else _dots)(graph, scores, colours)
+    width, height = figure.get_size_inches()
+    heading = f"{_plain(title, 110)}\ngraph {_plain(graph.id, 50)}, {len(scores):,} nodes"
+    if len(scored) < len(scores):
+        heading += "; grey ones have no score"
+    figure.text(0.5, 1 - 0.15 / height, heading, ha="center", va="top", fontsize=10, parse_math=False)
+    bar = figure.add_axes((0.5 - 2 / width, 0.5 / height, 4 / width, 0.12 / height))
+    figure.colorbar(colours, bar, orientation="horizontal")
+    bar.set_xlabel(_plain(graph.measure, 100), fontsize=9, parse_math=False)
+    bar.tick_params(labelsize=8)
+    return figure
+
+
+def _boxes(graph: ShownGraph, scores: np.ndarray, colours: ScalarMappable) -> Figure:
+    points = lay_out(len(scores), graph.edges, 5, _BOX_INCHES[0] / _BOX_INCHES[1]).points
+    figure, axes, _ = _canvas(points, _BOX_INCHES, 0)
+    boxes = []
+    for node, point, fill in zip(graph.nodes, points, colours.to_rgba(scores), strict=True):
+        text = axes.text(
+            point[0],
+            point[1],
+            f"{_plain(node.name, 20)}\n{_plain(node.label, 20)}".strip(),
+            ha="center",
+            va="center",
+            fontsize=8.5,
+            color="black" if fill[:3] @ (0.3, 0.6, 0.1) > 0.5 else "white",
+            bbox={"boxstyle": "round,pad=0.4", "facecolor": fill, "linewidth": 0},
+            parse_math=False,
+        )
+        boxes.append(text.get_bbox_patch())
+    for source, target in graph.edges:
+        # An edge that passes other columns bends, or it would hide behind their boxes.
+        bend = 0.18 if abs(points[source, 0] - points[target, 0]) > 1 else 0
+        axes.add_patch(
+            FancyArrowPatch(
+                tuple(points[source]),
+                tuple(points[target]),
+                patchA=boxes[source],
+                patchB=boxes[target],
+                arrowstyle="-|>",
+                connectionstyle=f"arc3,rad={bend}",
+                mutation_scale=11,
+                color="#555555",
+                zorder=4,  # after the boxes, whose sizes are known only once they are drawn
+            )
+        )
+    return figure
+
+
+def _dots(graph: ShownGraph, scores: np.ndarray, colours: ScalarMappable) -> Figure:
+    layout = lay_out(len(scores), graph.edges, 40, 1)
+    points, edges = layout.points, np.array(graph.edges, int).reshape(-1, 2)
+    figure, axes, scale = _canvas(points, (_DOT_INCHES, _DOT_INCHES), 0.19 * (_NAMED + 2))
+    segments: Any = points[edges]
+    far = (np.ptp(layout.rows[edges], axis=1) > 0) & (np.ptp(segments, axis=1).max(1, initial=0) > 8)
+    axes.add_collection(LineCollection(segments[far], colors="#000000", alpha=0.05, linewidths=0.5))
+    axes.add_collection(LineCollection(segments[~far], colors="#999999", linewidths=0.6))
+    diameter = 72 * _DOT_INCHES * scale * np.where(np.isnan(scores), 0.35, 0.75)
+    axes.scatter(points[:, 0], points[:, 1], diameter**2, colours.to_rgba(scores), linewidths=0, zorder=3)
+    for row in range(layout.rows.max() + 1):
+        middle = points[layout.rows == row, 1].mean()
+        axes.text(
+            points[:, 0].max() + 1.2 if row % 2 else -1.2,
+            middle,
+            "←" if row % 2 else "→",
+            ha="center",
+            va="center",
+        )
+    ranked = np.argsort(-scores)[: np.count_nonzero(~np.isnan(scores))]
+    _name(figure, axes, graph, points, "Highest", "ABCDEFGHIJ", ranked[:_NAMED], 0.04)
+    _name(figure, axes, graph, points, "Lowest", "abcdefghij", ranked[_NAMED:][::-1][:_NAMED], 0.52)
+    return figure
+
+
+def _name(
+    figure: Figure,
+    axes: Axes,
+    graph: ShownGraph,
+    points: np.ndarray,
+    heading: str,
+    marks: str,
+    nodes: np.ndarray,
+    left: float,
+) -> None:
+    lines = [heading] if len(nodes) else []
+    for mark, index in zip(marks, nodes, strict=False):
+        node = graph.nodes[index]
+        tag = {"boxstyle": "circle,pad=0.12", "facecolor": "white", "linewidth": 0.5}
+        axes.annotate(mark, points[index], (3, 4), textcoords="offset points", fontsize=7, bbox=tag, zorder=5)
+        lines.append(f"{mark}  {node.importance:+.3g}  {_plain(node.name, 48)}  {_plain(node.label, 18)}")
+    top = axes.get_position().y0 - 0.1 / figure.get_figheight()
+    figure.text(left, top, "\n".join(lines), va="top", fontsize=8, linespacing=1.45, parse_math=False)
+
+
+def _canvas(points: np.ndarray, cell: tuple[float, float], key_inches: float) -> tuple[Figure, Axes, float]:
+    """A figure on which one unit is `cell` inches, times the scale that keeps it to a page's size."""
+    side, above, below = _MARGIN_INCHES
+    extent = (points.max(0) + 1) * cell
+    scale = min(1.0, _MOST_INCHES / extent.max())
+    wide, high = extent * scale
+    width, height = max(wide + 2 * side, _LEAST_INCHES + key_inches), high + above + below + key_inches
+    figure = Figure((width, height))
+    axes = figure.add_axes(
+        ((1 - wide / width) / 2, (below + key_inches) / height, wide / width, high / height)
+    )
+    axes.set(xlim=(-0.5, points[:, 0].max() + 0.5), ylim=(points[:, 1].max() + 0.5, -0.5))
+    axes.set_axis_off()
+    return figure, axes, scale
+
+
+def _plain(text: str, length: int) -> str:
+    """One line. A long name keeps both ends, as paths differ in either."""
+    text = terminal_text(text).replace("\n", " ")
+    return text if len(text) <= length else f"{text[: length // 2]}…{text[1 - length // 2 :]}"

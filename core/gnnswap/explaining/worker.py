@@ -1,0 +1,23 @@
+"""Asking a plugin for a stored run's insights, in a process of its own."""
+
+from pathlib import Path
+
+from gnnswap.errors import GnnswapError
+from gnnswap.insights import Insights
+from gnnswap.plugins.registry import Registry
+from gnnswap.runs.stored import reopen, training_data
+from gnnswap.settings import Settings
+
+
+def can_explain(plugin: str, files: tuple[Path, ...]) -> bool:
+    return Registry(files).host(plugin).has("explain")
+
+
+def insights_of(folder: Path, device: str | None, settings: Settings) -> Insights:
+    spec, predictor = reopen(folder, device, settings)
+    host, dataset = predictor.host, training_data(spec, settings)
+    data = host.load_data(dataset)  # the seed decides the split, so this is the one that was trained on
+    insights = host.plugin.call("explain", run=host.run, dataset=dataset, data=data, model=predictor.model)
+    if not isinstance(insights, Insights):
+        raise GnnswapError(f"{host.plugin.origin}: explain must return a gnnswap.insights.Insights.")
+    return insights
