@@ -22,8 +22,8 @@ def load(file: DataFile, prefixes: Sequence[str], targets: Sequence[str], settin
     for position, cells in enumerate(entries):
         if len(cells) != len(prefixes) or not all(_is_cell(cell, entries[0][0]) for cell in cells):
             raise InputError(
-                f"{path} is not FlowerFormer's file: entry {position} should be {len(prefixes)} PyG Data with "
-                f"{', '.join(_FIELDS)}, x one-hot and y one number. Get it from {_ORIGIN}."
+                f"{path} is not FlowerFormer's file: entry {position} should be {len(prefixes)} PyG Data "
+                f"with {', '.join(_FIELDS)}, x one-hot and y one number. Get it from {_ORIGIN}."
             )
     width = entries[0][0].x.shape[1] if entries else 0
     dataset = Dataset.from_graphs(

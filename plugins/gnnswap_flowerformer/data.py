@@ -8,6 +8,7 @@ import torch
 from torch_geometric.data import Data
 
 from gnnswap import Dataset, Prepared, Run, State
+from gnnswap_flowerformer.refusals import check_validation
 from gnnswap_flowerformer.splits import choose_split
 from gnnswap_flowerformer.structure import masks_and_closures, split_cells
 
@@ -18,15 +19,15 @@ def prepare(run: Run, dataset: Dataset) -> Prepared:
     from utils import seed_everything
 
     split = choose_split(run, dataset)
+    check_validation(run.recipe, len(split.validation))  # groups decide its size only now
     training = dataset.subset(split.train)
-    # The input layer normalises whole rows, so one feature in the hundreds would drown the labels.
-    large = (np.abs(training.features).max(0) > 1) & (not run.recipe["as_published"])
+    features = training.features.astype(float)
+    # The input layer mixes all columns before it normalises, so a feature in the hundreds drowns the rest.
+    large = (np.abs(features).max(0) > 1) & (not run.recipe["as_published"])
     state = {
         "dim_in": _cells(run, training)[0].node_width,
-        "shift": np.where(large, training.features.mean(0, dtype=float), 0).tolist(),
-        "scale": np.where(
-            large & (np.ptp(training.features, axis=0) > 0), training.features.std(0, dtype=float), 1
-        ).tolist(),
+        "shift": np.where(large, features.mean(0), 0).tolist(),
+        "scale": np.where(large & (np.ptp(features, axis=0) > 0), features.std(0), 1).tolist(),
         "closure_loops": bool(np.any(dataset.columns.get("closure_loops", False))),
     }
     departures = []

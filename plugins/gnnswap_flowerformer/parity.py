@@ -39,10 +39,8 @@ def run_experiments(run: Run, dataset: Dataset) -> dict[str, float]:
 
     two_cells = run.family == "nb301"
     data = authors_list(dataset, run.train_target, two_cells)
-    get_data, models = (
-        experiments.get_data_2cell if two_cells else experiments.get_data,
-        "2cell" if two_cells else "1cell",
-    )
+    get_data = experiments.get_data_2cell if two_cells else experiments.get_data
+    models = "2cell" if two_cells else "1cell"
     train_epoch, evaluate = experiments.train_dict[models]
     test_loaders, outputs = [], {}
 

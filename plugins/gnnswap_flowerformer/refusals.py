@@ -8,6 +8,8 @@ from gnnswap_flowerformer.recipe import HEADS
 from gnnswap_flowerformer.splits import split_of_order
 from gnnswap_flowerformer.structure import masks_and_closures, split_cells
 
+_AUDITED_GRAPHS = 8  # the swap audit takes a step on up to this many, whatever the batch size
+
 
 def check(dataset: Dataset, recipe: Recipe) -> None:
     if int(recipe["width"]) % HEADS:
@@ -21,12 +23,16 @@ def check(dataset: Dataset, recipe: Recipe) -> None:
     else:
         split = split_of_order(np.arange(len(dataset)), recipe)
         train, validation = len(split.train), len(split.validation)
-    if recipe["checkpoint"] == "best" and validation < 2:
+    check_validation(recipe, validation)
+    _check_memory(dataset, recipe, min(train, max(int(recipe["batch_size"]), _AUDITED_GRAPHS)))
+
+
+def check_validation(recipe: Recipe, graphs: int) -> None:
+    if recipe["checkpoint"] == "best" and graphs < 2:
         raise Incompatible(
-            f"checkpoint=best needs 2 or more validation graphs, and the split has {validation}. "
+            f"checkpoint=best needs 2 or more validation graphs, and the split has {graphs}. "
             "Use checkpoint=last."
         )
-    _check_memory(dataset, recipe, min(train, int(recipe["batch_size"])))
 
 
 def _check_memory(dataset: Dataset, recipe: Recipe, graphs: int) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from gnnswap import Recipe, Run, stand_in
+from gnnswap import Run, stand_in
 
 _TWO_CELL_MODULES = ("async_mpnn", "dag_attention", "heads", "node_encoders", "edge_encoders")
 
@@ -38,7 +38,7 @@ def shipped_config(run: Run, name: str) -> Any:
 
 def configure(run: Run) -> Any:
     """A shipped config for the recipe's model, with the recipe written over all in which they differ."""
-    recipe: Recipe = run.recipe
+    recipe = run.recipe
     config = shipped_config(run, "nb301" if recipe["cells"] == 2 else "nb101")
     config.gnn.dim_inner = config.gt.dim_hidden = recipe["width"]
     config.gt.layers = recipe["layers"]
