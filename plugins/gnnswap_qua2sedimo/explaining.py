@@ -86,7 +86,8 @@ def _search(
         picks = {node: int(layer.scores.argmax()) for node, layer in choices.items()}
         reason = (
             f"Under {run.layer} a module's score depends on distant nodes, so right scores would take "
-            f"{nodes:,} node evaluations; the limit is {MOST_SCORED_NODES:,}. The design is built layer by layer."
+            f"{nodes:,} node evaluations; the limit is {MOST_SCORED_NODES:,}. "
+            "The design is built layer by layer."
         )
         named = {skeleton.names[node]: choices[node].settings[pick] for node, pick in picks.items()}
         return _Search([], picks, named, (Refusal("subgraphs", reason),))
@@ -135,7 +136,7 @@ def _shown(run: Run, graph: Graph, skeleton: Skeleton, choices: Mapping[int, Cho
 def _feature_importances(
     run: Run, data: Prepared, model: nn.Module, graphs: Dataset
 ) -> Iterator[FeatureImportance]:
-    """The upstream's FE-MLP, which gives its own importances, is off by default and absent for two denoisers."""
+    """By permutation, as the upstream's own (FE-MLP) need another model, which two denoisers lack."""
     before = _predict(run, data, model, graphs)
     for column, name in enumerate(SETTING_FEATURES):
         features = graphs.features.copy()
@@ -160,6 +161,6 @@ def _notes(skeleton: Skeleton, hops: list[HopCorrelation], context: str) -> Iter
         f"the graph, that is quantised as in config {context}, the best of the training set."
     )
     if weak := [str(hop.hop) for hop in hops if (hop.spearman or 0) <= 0]:
-        yield f"Hop {', '.join(weak)} did not learn to rank the configs: distrust the scores, and train longer."
+        yield f"Hop {', '.join(weak)} did not learn to rank: distrust the scores, and train longer."
     if skeleton.unread:
-        yield f"The upstream's graph ignores {len(skeleton.unread)} layers of a config, so the design omits them."
+        yield f"The upstream's graph ignores {len(skeleton.unread)} layers, so the design omits them."

@@ -2,6 +2,7 @@
 
 import importlib
 import pickle
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -33,12 +34,13 @@ class _Forgetful(dict[str, Any]):
 def upstream_modules(family: str, skeleton: Skeleton) -> list[Module]:
     """Its own listing, stopped short of building a networkx graph for each variant."""
     listing = importlib.import_module(f"sdm.modules_{family}")
-    Path("no_settings.pkl").write_bytes(pickle.dumps({}))
     with (
+        tempfile.TemporaryDirectory() as folder,
         mock.patch.object(listing, "get_all_node_variants", return_value=_Forgetful()),
         mock.patch.object(listing, "_generate_variant_digraphs", lambda _, names, edges, hop: (names, hop)),
     ):
-        listed = getattr(listing, f"iterate_{family}")("no_settings.pkl")
+        (empty := Path(folder, "settings.pkl")).write_bytes(pickle.dumps({}))
+        listed = getattr(listing, f"iterate_{family}")(empty)
     position, keys = {name: node for node, name in enumerate(skeleton.names)}, set(skeleton.keys)
     return [
         Module(place, layers, position[names[-1]], hop)

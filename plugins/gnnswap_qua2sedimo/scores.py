@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import os
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,7 +28,7 @@ class Choices:
 
 @dataclass(frozen=True)
 class Scale:
-    """From a norm to a score: standardised over the training nodes, then weighted by its hop's test figure."""
+    """From a norm to a score: standardised on the training nodes, and weighted by its hop's test figure."""
 
     model: nn.Module
     weights: tuple[float, ...]
@@ -67,9 +66,11 @@ class Variants:
 
     def named(self, skeleton: Skeleton, scores: np.ndarray) -> SubgraphScores:
         paths = [skeleton.names[node].replace(".weight_quantizer", "") for node in self.module.layers]
-        shared = os.path.commonprefix(paths).rfind(".") + 1
+        shared = paths[0].rpartition(".")[0]
+        while not all(path.startswith(f"{shared}.") for path in paths):  # at worst, "model"
+            shared = shared.rpartition(".")[0]
         parts = (
-            [f"{path[shared:]}={setting}" for setting in layer.settings]
+            [f"{path[len(shared) + 1 :]}={setting}" for setting in layer.settings]
             for path, layer in zip(paths, self.choices, strict=True)
         )
         return SubgraphScores(

@@ -36,7 +36,7 @@ class Scorer:
         self._truth = self._embed(self._whole, probes)
 
     def window(self, module: Module) -> Window:
-        """The smallest ball round the sink in which its embedding is that of the whole graph, else all of it."""
+        """The smallest ball round the sink that gives it the embedding it has in the whole graph."""
         distances = [
             csgraph.dijkstra(self._upstream_of, directed, module.sink, unweighted=True)
             for directed in (True, False)
