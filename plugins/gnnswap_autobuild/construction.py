@@ -34,7 +34,7 @@ def construct(run: Run, data: Prepared, model: Any, training: Dataset) -> Insigh
     if led and (gap := window_gap(run, data.state, model, training, seen, True)) > _EXACT:
         return _refused(
             f"With this layer a stage's embedding depends on the blocks around it: inside real networks it "
-            f"differs by up to {100 * gap:.3g}% from the stage on its own, so a stage has no one score."
+            f"differs by up to {gap:,.2%} from the stage on its own, so a stage has no one score."
         )
     resolution = float(training.features[:, 2].max())
     units = [

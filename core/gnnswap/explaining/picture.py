@@ -1,5 +1,6 @@
 """A graph coloured by importance: labelled boxes if it is small, else dots with the extremes named."""
 
+from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 
 import numpy as np
@@ -17,10 +18,11 @@ from gnnswap.text import terminal_text
 
 MOST_BOXES = 40
 _NAMED = 10
+_KEY_INCHES = 3.2
 _BOX_INCHES = (1.75, 0.62)
 _DOT_INCHES = 0.17
 _MARGIN_INCHES = (0.3, 0.75, 0.85)  # at the sides, above and below
-_LEAST_INCHES, _MOST_INCHES = 8.0, 24.0
+_LEAST_INCHES, _MOST_INCHES = 9.0, 24.0
 _UNSCORED = "#d9d9d9"
 
 
@@ -60,8 +62,6 @@ def _boxes(graph: ShownGraph, scores: np.ndarray, colours: ScalarMappable) -> Fi
         )
         boxes.append(text.get_bbox_patch())
     for source, target in graph.edges:
-        # An edge that passes other columns bends, or it would hide behind their boxes.
-        bend = 0.18 if abs(points[source, 0] - points[target, 0]) > 1 else 0
         axes.add_patch(
             FancyArrowPatch(
                 tuple(points[source]),
@@ -69,22 +69,37 @@ def _boxes(graph: ShownGraph, scores: np.ndarray, colours: ScalarMappable) -> Fi
                 patchA=boxes[source],
                 patchB=boxes[target],
                 arrowstyle="-|>",
-                connectionstyle=f"arc3,rad={bend}",
+                connectionstyle=f"arc3,rad={_bend(points, source, target)}",
                 mutation_scale=11,
                 color="#555555",
+                clip_on=False,
                 zorder=4,  # after the boxes, whose sizes are known only once they are drawn
             )
         )
     return figure
 
 
+def _bend(points: np.ndarray, source: int, target: int) -> float:
+    """The slightest arc that keeps an edge clear of the other boxes, or else the one that hits fewest."""
+    inches = points * _BOX_INCHES * (1, -1)
+    start, end, others = inches[source], inches[target], np.delete(inches, [source, target], axis=0)
+    t = np.linspace(0, 1, 40)[:, None]
+
+    def hits(bend: float) -> int:
+        control = (start + end) / 2 + bend * (end - start)[::-1] * (1, -1)  # as matplotlib's arc3 has it
+        curve = (1 - t) ** 2 * start + 2 * t * (1 - t) * control + t**2 * end
+        return int((np.abs(curve[:, None] - others) < np.multiply(_BOX_INCHES, 0.38)).all(2).sum())
+
+    return min((0, 0.08, -0.08, 0.16, -0.16, 0.24, -0.24, 0.32, -0.32), key=hits)
+
+
 def _dots(graph: ShownGraph, scores: np.ndarray, colours: ScalarMappable) -> Figure:
     layout = lay_out(len(scores), graph.edges, 40, 1)
     points, edges = layout.points, np.array(graph.edges, int).reshape(-1, 2)
-    figure, axes, scale = _canvas(points, (_DOT_INCHES, _DOT_INCHES), 0.19 * (_NAMED + 2))
+    figure, axes, scale = _canvas(points, (_DOT_INCHES, _DOT_INCHES), _KEY_INCHES)
     segments: Any = points[edges]
-    far = (np.ptp(layout.rows[edges], axis=1) > 0) & (np.ptp(segments, axis=1).max(1, initial=0) > 8)
-    axes.add_collection(LineCollection(segments[far], colors="#000000", alpha=0.05, linewidths=0.5))
+    far = np.ptp(segments, axis=1).max(1, initial=0) > 8
+    axes.add_collection(LineCollection(segments[far], colors="#000000", alpha=0.08, linewidths=0.5))
     axes.add_collection(LineCollection(segments[~far], colors="#999999", linewidths=0.6))
     diameter = 72 * _DOT_INCHES * scale * np.where(np.isnan(scores), 0.35, 0.75)
     axes.scatter(points[:, 0], points[:, 1], diameter**2, colours.to_rgba(scores), linewidths=0, zorder=3)
@@ -97,30 +112,28 @@ def _dots(graph: ShownGraph, scores: np.ndarray, colours: ScalarMappable) -> Fig
             ha="center",
             va="center",
         )
-    ranked = np.argsort(-scores)[: np.count_nonzero(~np.isnan(scores))]
-    _name(figure, axes, graph, points, "Highest", "ABCDEFGHIJ", ranked[:_NAMED], 0.04)
-    _name(figure, axes, graph, points, "Lowest", "abcdefghij", ranked[_NAMED:][::-1][:_NAMED], 0.52)
+    _name_extremes(figure, axes, graph, points, np.argsort(-scores)[: np.count_nonzero(~np.isnan(scores))])
     return figure
 
 
-def _name(
-    figure: Figure,
-    axes: Axes,
-    graph: ShownGraph,
-    points: np.ndarray,
-    heading: str,
-    marks: str,
-    nodes: np.ndarray,
-    left: float,
+def _name_extremes(
+    figure: Figure, axes: Axes, graph: ShownGraph, points: np.ndarray, ranked: np.ndarray
 ) -> None:
-    lines = [heading] if len(nodes) else []
-    for mark, index in zip(marks, nodes, strict=False):
-        node = graph.nodes[index]
-        tag = {"boxstyle": "circle,pad=0.12", "facecolor": "white", "linewidth": 0.5}
-        axes.annotate(mark, points[index], (3, 4), textcoords="offset points", fontsize=7, bbox=tag, zorder=5)
-        lines.append(f"{mark}  {node.importance:+.3g}  {_plain(node.name, 48)}  {_plain(node.label, 18)}")
-    top = axes.get_position().y0 - 0.1 / figure.get_figheight()
-    figure.text(left, top, "\n".join(lines), va="top", fontsize=8, linespacing=1.45, parse_math=False)
+    highest, lowest = ranked[:_NAMED], ranked[_NAMED:][::-1][:_NAMED]
+    tag = {"boxstyle": "circle,pad=0.12", "facecolor": "white", "linewidth": 0.5}
+    lines = []
+    for heading, marks, nodes in (("Highest", ascii_uppercase, highest), ("Lowest", ascii_lowercase, lowest)):
+        lines.append(heading)
+        for mark, index in zip(marks, nodes, strict=False):
+            node = graph.nodes[index]
+            axes.annotate(
+                mark, points[index], (3, 4), textcoords="offset points", fontsize=7, bbox=tag, zorder=5
+            )
+            lines.append(
+                f"  {mark} {node.importance:+9.3g}  {_plain(node.label, 16):16}  {_plain(node.name, 90)}"
+            )
+    top = axes.get_position().y0 - 0.15 / figure.get_figheight()
+    figure.text(0.04, top, "\n".join(lines), va="top", fontsize=8, family="monospace", parse_math=False)
 
 
 def _canvas(points: np.ndarray, cell: tuple[float, float], key_inches: float) -> tuple[Figure, Axes, float]:
@@ -129,7 +142,7 @@ def _canvas(points: np.ndarray, cell: tuple[float, float], key_inches: float) ->
     extent = (points.max(0) + 1) * cell
     scale = min(1.0, _MOST_INCHES / extent.max())
     wide, high = extent * scale
-    width, height = max(wide + 2 * side, _LEAST_INCHES + key_inches), high + above + below + key_inches
+    width, height = max(wide + 2 * side, _LEAST_INCHES), high + above + below + key_inches
     figure = Figure((width, height))
     axes = figure.add_axes(
         ((1 - wide / width) / 2, (below + key_inches) / height, wide / width, high / height)

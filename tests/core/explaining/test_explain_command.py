@@ -68,3 +68,9 @@ def test_what_cannot_be_explained_is_bad_input(runs, cli, tmp_path):
     assert "None of these runs" in cli("explain", runs[0] / "pyg", status=2).stderr
     shutil.copytree(runs[1]["teller", "gcn"], tmp_path / ".work" / "unfinished")
     assert "There are no runs" in cli("explain", tmp_path, status=2).stderr
+
+
+def test_a_split_other_than_the_one_scored_is_refused(runs, cli, tmp_path):
+    run = shutil.copytree(runs[1]["teller", "gcn"], tmp_path / "run")
+    (run / "predictions.csv").write_text("id,target,prediction\ng0,0,0\n")
+    assert "cannot be made again" in cli("explain", run, "--out", tmp_path / "out", status=2).stderr
