@@ -55,6 +55,7 @@ def set_up() -> None:
     from gnnswap_flowerformer import upstream
 
     upstream.stand_in_for_unused_imports()
+    upstream.import_graphgym_quietly()
     upstream.alias_two_cell_modules()
     upstream.import_keeping_warnings()
 

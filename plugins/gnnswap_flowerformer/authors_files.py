@@ -63,7 +63,7 @@ def _conventions(entries: Sequence[Sequence[Any]]) -> dict[str, np.ndarray]:
     ]
     return {
         "closure_loops": np.full(len(entries), loops),
-        "other_structure": np.reshape(other, (len(entries), -1)).any(1),
+        "other_structure": np.reshape(other, (len(entries), -1)).sum(1) > 0,
     }
 
 

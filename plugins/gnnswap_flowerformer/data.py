@@ -1,7 +1,7 @@
 """Graphs as the upstream's lists of PyG `Data`, and as its batches."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import torch
@@ -12,7 +12,7 @@ from gnnswap_flowerformer.refusals import check_validation
 from gnnswap_flowerformer.splits import choose_split
 from gnnswap_flowerformer.structure import masks_and_closures, split_cells
 
-Sample = Data | tuple[Data, ...]
+Sample: TypeAlias = Data | tuple[Data, ...]
 
 
 def prepare(run: Run, dataset: Dataset) -> Prepared:

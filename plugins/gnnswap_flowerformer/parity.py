@@ -42,7 +42,8 @@ def run_experiments(run: Run, dataset: Dataset) -> dict[str, float]:
     get_data = experiments.get_data_2cell if two_cells else experiments.get_data
     models = "2cell" if two_cells else "1cell"
     train_epoch, evaluate = experiments.train_dict[models]
-    test_loaders, outputs = [], {}
+    test_loaders = []
+    outputs: dict[str, float] = {}
 
     def shorter(data: Any, perm: Any, batch_size: int, train_ratio: float, num_train: int) -> Any:
         # A sample of a benchmark can be smaller than the pool that `main` hard-codes.

@@ -43,8 +43,8 @@ def _check_memory(dataset: Dataset, recipe: Recipe, graphs: int) -> None:
         for _, closure in masks_and_closures(dataset.subset(by_size[[-1, len(dataset) // 2]]))
     )
     pairs = largest + (graphs - 1) * median
-    # Each block keeps a query, key and value per pair for the backward pass; about four more are transient.
-    needed = 4 * pairs * int(recipe["width"]) * (3 * int(recipe["layers"]) + 4)
+    # Each block keeps a query, key and value per pair for the backward pass. The rest fits a measured peak.
+    needed = 4 * pairs * int(recipe["width"]) * (4 * int(recipe["layers"]) + 8)
     if needed > (memory := psutil.virtual_memory().total):
         raise Incompatible(
             f"a training step attends over {pairs:,} node pairs, which takes about {needed / 2**30:,.0f} GB; "

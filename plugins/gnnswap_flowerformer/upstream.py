@@ -17,6 +17,13 @@ def stand_in_for_unused_imports() -> None:
     stand_in("performer_pytorch", "graphgps.layer.gatedgcn_layer")
 
 
+def import_graphgym_quietly() -> None:
+    """GraphGym asks the user to install Lightning, which only its own trainer needs."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "To use GraphGym")
+        importlib.import_module("torch_geometric.graphgym")
+
+
 def alias_two_cell_modules() -> None:
     """The two-cell model imports its siblings as top-level modules, which stops `experiments` loading."""
     for name in _TWO_CELL_MODULES:

@@ -71,7 +71,10 @@ def _failure(function, *arguments):
 def imports():
     """What stops `experiments` before each patch, and whether importing it leaves warnings on."""
     _checkout()
-    found = {"bare": _failure(upstream.import_keeping_warnings)}
+    with warnings.catch_warnings(record=True) as shown:
+        upstream.import_graphgym_quietly()
+    found = {"shown": [str(warning.message) for warning in shown]}
+    found["bare"] = _failure(upstream.import_keeping_warnings)
     upstream.stand_in_for_unused_imports()
     found["with stand-ins"] = _failure(upstream.import_keeping_warnings)
     upstream.alias_two_cell_modules()

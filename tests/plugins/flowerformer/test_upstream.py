@@ -7,6 +7,7 @@ pytestmark = pytest.mark.checkout("flowerformer")
 
 def test_each_import_patch_is_needed(launcher):
     found = launcher.call("support.flowerformer_probes:imports")
+    assert not [message for message in found["shown"] if "lightning" in message]
     assert "performer_pytorch" in found["bare"]
     assert "async_mpnn" in found["with stand-ins"]
     assert found["with aliases"] is None
