@@ -9,7 +9,9 @@ from gnnswap_flowerformer.recipe import SEEDS
 
 _VALIDATION = 40
 # On these, the split of seed 21 is the data's own order, which is already a shuffle.
-_FIRST_SPLIT_IN_ORDER = frozenset({"nb101", "nb101-flowerformer", "nb201", "nb301"})
+_FIRST_SPLIT_IN_ORDER = frozenset(
+    {"nb101", "nb101-sample", "nb101-flowerformer", "nb201", "nb301", "nb301-surrogate"}
+)
 
 
 def split_of_order(order: np.ndarray, recipe: Recipe) -> Split:
@@ -25,7 +27,7 @@ def choose_split(run: Run, dataset: Dataset) -> Split:
     from utils import get_perms
 
     seed = run.seed if run.recipe["split"] == "seed" else SEEDS[int(run.recipe["split"])]
-    always_shuffle = _FIRST_SPLIT_IN_ORDER.isdisjoint({run.dataset, run.family})
+    always_shuffle = run.dataset not in _FIRST_SPLIT_IN_ORDER  # a user's file may be sorted by its label
     (order,), _ = get_perms([seed], len(dataset), always_shuffle)
     # A pinned split stays pinned where the data's own groups decide it.
     return replace(run, seed=seed).settle(split_of_order(np.array(order), run.recipe), dataset)
