@@ -35,7 +35,7 @@ def _molecule(text: str) -> Any:
     try:
         from rdkit import Chem, rdBase
     except ImportError as error:
-        raise Unavailable("Reading SMILES needs RDKit: pip install 'gnnswap[molecules]'") from error
+        raise Unavailable("Reading SMILES needs RDKit: pip install rdkit") from error
 
     if len(text) > limits.SMILES_CHARACTERS:
         raise BadRow(f"the SMILES has {len(text):,} characters; the limit is {limits.SMILES_CHARACTERS:,}.")
