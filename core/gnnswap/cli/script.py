@@ -80,6 +80,11 @@ def exec_script(
         outcomes = sweep(plan.specs, [partial(runner.run, slot) for slot in slots], store, force)
     finished = [outcome for outcome in outcomes if outcome.ok]
     _print_notes(finished, job)
+    if outdated := list(store.outdated(plan.specs[0])):
+        note(
+            f"Warning: {len(outdated)} stored results of this script, such as {outdated[0]}, read files that "
+            "have changed since. Run them again or remove them before `gnnswap report`."
+        )
     if as_json:
         print_outcomes(outcomes, as_json)
     if finished:

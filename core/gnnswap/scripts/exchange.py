@@ -111,7 +111,8 @@ class Exchange:
             # By the original's weights too: copies start alike unless the script has reset them, as before.
             site.stream, site.originals_digest = digest(weights, site.number), digest(weights)
             layer = self._build(original, site, site.slot, weights[0] if weights else graph.x)
-            layer.requires_grad_(not weights or any(weight.requires_grad for weight in weights))
+            if weights and not any(weight.requires_grad for weight in weights):
+                layer.requires_grad_(False)
             put_in(module, site, layer)
             if site.loaded_early:
                 layer.load_state_dict(site.loaded_early)
@@ -156,7 +157,8 @@ class Exchange:
                 swapped.fitting.original, site, slot, next(iter(weights.values()), graph.x)
             ).layer
         site.initial = {f"layer.{name}": value.clone() for name, value in layer.state_dict().items()}
-        layer.requires_grad_(any(weight.requires_grad for weight in weights.values()))
+        for name, weight in layer.named_parameters():  # `assign` would copy this flag the other way
+            weight.requires_grad_(weights[name].requires_grad)
         layer.load_state_dict(weights, strict=False, assign=True)
         swapped.layer, site.has_degrees = layer, True
         self._ledger.note(f"{self._layer} takes its degrees from the first training batch.")

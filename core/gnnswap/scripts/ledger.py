@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.optim import Optimizer
-from torch.optim.optimizer import register_optimizer_step_pre_hook
+from torch.optim.optimizer import register_optimizer_step_post_hook
 
 from gnnswap.errors import AuditError
 from gnnswap.scripts.site import real_weights
@@ -55,7 +55,7 @@ class Ledger:
             self._optimisers.append(weakref.ref(optimiser))
 
         Optimizer.__init__ = tracked  # type: ignore[method-assign, assignment]
-        register_optimizer_step_pre_hook(self._before_step)
+        register_optimizer_step_post_hook(self._after_step)
 
     def note(self, departure: str) -> None:
         self.departures[departure] = None
@@ -127,7 +127,7 @@ class Ledger:
         """Of the first model that was trained, as a script may go on to build one for each fold."""
         return self._first_model or self._sizes(0, 0)
 
-    def _before_step(self, optimiser: Optimizer, args: Any, kwargs: Any) -> None:
+    def _after_step(self, optimiser: Optimizer, args: Any, kwargs: Any) -> None:
         self._steps += 1
         self._on_step(self._steps)
         for entry in self.entries:

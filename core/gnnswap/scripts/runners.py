@@ -1,12 +1,13 @@
 """The driver's side of a script's runs."""
 
 import threading
+from collections.abc import Iterator
 from pathlib import Path
 
-from gnnswap.errors import GnnswapError
+from gnnswap.errors import GnnswapError, InputError
 from gnnswap.runs.engine import Progress
 from gnnswap.runs.launcher import Launcher
-from gnnswap.runs.record import LOG, Record
+from gnnswap.runs.record import LOG, Record, read_record
 from gnnswap.runs.spec import RunSpec
 from gnnswap.runs.store import Store
 from gnnswap.scripts.files import unchanged
@@ -23,6 +24,18 @@ class ScriptStore(Store):
         """No key can cover the data and settings that a script finds for itself, so the run listed them."""
         record = super().finished(spec)
         return record if record and unchanged(record["training"].get("inputs", {})) else None
+
+    def outdated(self, spec: RunSpec) -> Iterator[Path]:
+        """Results that a report would set beside this spec's, though files that they read have changed."""
+        for folder in sorted(self.path(spec).parents[1].glob("*/seed*")):
+            try:
+                record = read_record(folder)
+            except InputError:
+                continue
+            task = (record["recipe"], record["provenance"].get("plugin_source"))
+            inputs = record["training"].get("inputs", {})
+            if task == (spec.recipe, spec.provenance["plugin_source"]) and not unchanged(inputs):
+                yield folder
 
 
 class ScriptRunner:

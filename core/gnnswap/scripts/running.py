@@ -5,6 +5,7 @@ import gc
 import os
 import runpy
 import sys
+import tempfile
 import time
 import traceback
 from pathlib import Path
@@ -91,7 +92,8 @@ def _run_as_main(job: Job) -> GnnswapError | None:
     except Exception as error:
         traceback.print_exc()
         frames = traceback.extract_tb(error.__traceback__)
-        own = [frame for frame in frames if not frame.filename.startswith((*library_folders(), "<"))]
+        foreign = (*library_folders(), tempfile.gettempdir(), "<")  # PyG generates code in temporary files
+        own = [frame for frame in frames if not frame.filename.startswith(foreign)]
         where = f" at {Path(own[-1].filename).name}:{own[-1].lineno}" if own else ""
         cause = f"{type(error).__name__}: {error}"
         if (

@@ -33,6 +33,7 @@ class Seeds:
 
     def install(self) -> None:
         seed_everything(self._seed)
+        owner: object
         for owner, name in (
             (random, "seed"),
             (np.random, "seed"),

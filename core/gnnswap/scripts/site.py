@@ -8,6 +8,7 @@ import copy
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
+from types import MethodType
 from typing import Any
 
 import torch
@@ -53,7 +54,11 @@ class Original(nn.Module):
         super().__init__()
         self.owner, self.parts = site.owner, site.parts
         self.module = object.__new__(type(module))
-        vars(self.module).update({key: value for key, value in vars(module).items() if key != SITE})
+        for key, value in vars(module).items():
+            # PyG binds `propagate` to the object itself once `explain` has been set.
+            is_bound = isinstance(value, MethodType) and value.__self__ is module
+            if key != SITE:
+                vars(self.module)[key] = MethodType(value.__func__, self.module) if is_bound else value
         vars(self.module).update({key: copy.copy(vars(module)[key]) for key in _HOLDERS})
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:

@@ -209,3 +209,37 @@ def test_the_new_weights_join_the_originals_optimiser_groups(swap):
     )
     assert record["facts"]["still"] == [True, False]
     assert record["swap"]["layer_parameters"] == record["swap"]["total_parameters"] == 44 + 9
+
+
+@pytest.mark.parametrize(
+    ("target", "built", "call", "replaced"),
+    [
+        ("GATConv", "AttentiveFP(5, 4, 1, 3, 2, 2)", "X, EDGES, ATTR, torch.arange(8) // 4", 2),
+        ("GCNConv", "GraphUNet(5, 4, 1, 1, 0.9)", "X, EDGES", 3),
+        ("GENConv", "DeepGCNLayer(pyg.GENConv(5, 5, edge_dim=3), ckpt_grad=True)", "X * one, EDGES, ATTR", 1),
+        ("GINEConv", "GPSConv(5, pyg.GINEConv(nn.Linear(5, 5), edge_dim=3))", "X, EDGES, edge_attr=ATTR", 1),
+        ("RGCNConv", "RGCNConv(5, 2, 2)", "X, EDGES, EDGES[0] % 2", 1),
+        ("GCNConv", "GCN(5, 4, 2).double()", "X.double(), torch_geometric.EdgeIndex(EDGES)", 2),
+    ],
+)
+def test_inside_pygs_own_models(swap, target, built, call, replaced):
+    body = f"model, one = pyg.{built}, torch.ones(1, requires_grad=True); fit(model, lambda: model({call}))"
+    for record in swap(body, "upstream", "gen", target=target):
+        assert record["swap"]["replaced"] == replaced
+        assert "never trained" not in record["stderr"]
+
+
+def test_optimisers_that_keep_state_or_call_the_model_themselves(swap):
+    (record,) = swap(
+        """
+        a, b = pyg.GCNConv(5, 1), pyg.GCNConv(5, 1)
+        fit(a, optimiser=torch.optim.Adagrad(a.parameters()))
+        optimiser = torch.optim.LBFGS(b.parameters(), max_iter=2)
+        def closure():
+            optimiser.zero_grad()
+            (loss := b(X, EDGES).square().sum()).backward()
+            return loss
+        optimiser.step(closure)
+        """
+    )
+    assert (record["swap"]["replaced"], record["departures"]) == (2, [])

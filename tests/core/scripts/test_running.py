@@ -49,6 +49,7 @@ def test_a_result_is_reused_only_while_all_that_decides_it_is_unchanged(swap):
     (first,) = swap(body)
     assert "already done" in swap(body)[0]["stderr"]
     Path("steps.txt").write_text("10")
+    assert "1 stored results" in swap(body, "gcn")[0]["stderr"]
     assert swap(body)[0]["metrics"] != first["metrics"]
     assert swap(body, arguments=["-x"])[0]["path"] != first["path"]
     Path("size.py").write_text("WIDTH = 2")

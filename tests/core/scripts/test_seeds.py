@@ -86,3 +86,18 @@ def test_preparing_a_data_set_does_not_unpair_the_run_that_does_it(swap):
 def test_chance_that_is_out_of_reach_is_pointed_out(swap):
     body = "torch.default_generator.seed(); fit(pyg.GCNConv(5, 1))"
     assert "did not start from the same" in swap(body, "upstream", "sage")[0]["stderr"]
+
+
+def test_loader_workers_keep_streams_of_their_own(swap):
+    (record,) = swap(
+        """
+        torch.manual_seed(9)
+        loader = torch.utils.data.DataLoader(
+            range(2), num_workers=2, collate_fn=lambda _: np.random.rand(),
+            worker_init_fn=lambda _: np.random.seed(torch.initial_seed() % 2**32),
+        )
+        tell(drawn=[*loader, *loader])
+        fit(pyg.GCNConv(5, 1))
+        """
+    )
+    assert len(set(record["facts"]["drawn"])) == 4
