@@ -80,7 +80,7 @@ def _onnx_rows(graphs: Dataset) -> np.ndarray:
 
     known = OP2IDX()
     return np.column_stack(
-        [np.float32([known[op] for op in graphs.vocabulary])[graphs.codes], graphs.features]
+        [np.array([known[op] for op in graphs.vocabulary], np.float32)[graphs.codes], graphs.features]
     )
 
 

@@ -38,7 +38,9 @@ class Findings:
             features.setdefault(f"{item.measure}: {among}", {})[key] = item.importance
         subgraphs = {
             # Interned, as every run repeats the same tens of thousands of names.
-            place.place: pd.Series(place.scores, pd.Index(map(sys.intern, place.variants), object), float)
+            place.place: pd.Series(
+                np.array(place.scores, float), pd.Index([*map(sys.intern, place.variants)], dtype=object)
+            )
             for place in insights.subgraphs
         }
         rankings = (nodes, {among: pd.Series(values) for among, values in features.items()}, subgraphs)
