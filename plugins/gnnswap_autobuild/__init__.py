@@ -73,8 +73,9 @@ def build_predictor(run: Run, state: State) -> nn.Module:
 @hookimpl
 def make_batch(run: Run, state: State, graphs: Dataset) -> Any:
     from gnnswap import to_batch
-    from gnnswap_autobuild.encoding import encode
+    from gnnswap_autobuild.encoding import check_chains, encode
 
+    check_chains(state, graphs)
     return to_batch(encode(state, graphs)).to(run.device)
 
 

@@ -46,6 +46,15 @@ def encode(state: State, graphs: Dataset) -> Dataset:
     )
 
 
+def check_chains(state: State, graphs: Dataset) -> None:
+    """A model of OFA networks has seen only chains, so its score for any other wiring would mean nothing."""
+    for graph in graphs if state["family"] in SPACES else ():
+        if sorted(graph.edges.tolist()) != [[node, node + 1] for node in range(len(graph.labels) - 1)]:
+            raise InputError(
+                f"Graph {graph.id!r} is no OFA network: its edges must be [0, 1], [1, 2] and so on."
+            )
+
+
 def block_rows(space: Space, blocks: np.ndarray, places: np.ndarray) -> np.ndarray:
     """From positions in `space.blocks`, and the stage, position and resolution of each."""
     expansion, kernel = np.divmod(blocks, len(KERNELS))

@@ -52,7 +52,8 @@ def explain(
         folders = {run: folder_for(spec, out) for run, spec in runs.items()}
         for run, spec in runs.items():
             try:
-                insights = launcher.call(f"{_WORKER}:insights_of", run, device, settings)
+                log = launcher.folder / "log"  # for what the upstream prints
+                insights = launcher.call(f"{_WORKER}:insights_of", run, device, settings, log=log)
             except GnnswapError as error:
                 if len(runs) == 1:
                     raise

@@ -13,7 +13,7 @@ from gnnswap.plugins.context import Prepared
 from gnnswap.runs.costs import latency_ms_per_graph
 from gnnswap.runs.spec import RunSpec
 from gnnswap.runs.staging import read_staged, write_staged
-from gnnswap.runs.stored import reopen, training_data
+from gnnswap.runs.stored import prepare_again, reopen, training_data
 from gnnswap.runs.training import store_result, train
 from gnnswap.settings import Settings
 from gnnswap.units import Scaling
@@ -28,7 +28,7 @@ def stage_again(spec: RunSpec, settings: Settings, folder: Path) -> Path:
 def train_student(spec: RunSpec, teacher_folder: Path, device: str, settings: Settings, folder: Path) -> None:
     dataset, graph_prints = read_staged(spec.staged_data)
     _, teacher = reopen(teacher_folder, device, settings)
-    split = teacher.host.load_data(dataset).split
+    split = prepare_again(teacher_folder, teacher.host, dataset).split
     training, scored = dataset.subset(split.train), dataset.subset(split.test)
     lesson = (
         lesson_of(teacher, training) if spec.layer_options["gamma"] or spec.layer_options["delta"] else None

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from gnnswap.distilling.specs import is_student
 from gnnswap.errors import InputError
 from gnnswap.runs.record import RESULT, finished_spec
 from gnnswap.runs.spec import RunSpec
@@ -24,6 +25,8 @@ def find_runs(
         for folder in folders:
             try:
                 spec = finished_spec(folder)
+                if is_student(spec):
+                    raise InputError("A student has no hops or subgraphs to explain. Name its teacher's run.")
                 if not can_explain(spec):
                     raise InputError(
                         f"The plugin {spec.plugin} has no `explain` hook, so it offers no insights."

@@ -1,19 +1,22 @@
 """Bringing a finished run back to life, in a process of its own."""
 
+import csv
 from pathlib import Path
 
 from gnnswap.data.graphs import Dataset
 from gnnswap.distilling.specs import is_student
 from gnnswap.distilling.student import student_host
 from gnnswap.errors import InputError
+from gnnswap.plugins.context import Prepared
 from gnnswap.plugins.registry import Registry
 from gnnswap.runs.devices import claim, find_devices
-from gnnswap.runs.host import open_host
+from gnnswap.runs.host import Host, open_host
 from gnnswap.runs.predictor import Predictor
-from gnnswap.runs.record import finished_spec
+from gnnswap.runs.record import PREDICTIONS, finished_spec
 from gnnswap.runs.spec import RunSpec
 from gnnswap.runs.staging import load_dataset
 from gnnswap.settings import Settings
+from gnnswap.text import spreadsheet_text
 
 
 def reopen(folder: Path, device: str | None, settings: Settings) -> tuple[RunSpec, Predictor]:
@@ -35,3 +38,16 @@ def training_data(spec: RunSpec, settings: Settings) -> Dataset:
     if dataset.checksum() != spec.provenance["data_checksum"]:
         raise InputError(f"The data set {spec.dataset} has changed since this run was trained.")
     return dataset
+
+
+def prepare_again(folder: Path, host: Host, dataset: Dataset) -> Prepared:
+    """The split is made anew from the seed. Were it another, "held out" would include training graphs."""
+    data = host.load_data(dataset)
+    try:
+        with (folder / PREDICTIONS).open(encoding="utf-8", newline="") as stream:
+            scored = [row["id"] for row in csv.DictReader(stream)]
+    except (OSError, KeyError, ValueError, csv.Error) as error:
+        raise InputError(f"{folder / PREDICTIONS} cannot be read: {error!r}") from error
+    if scored != list(map(spreadsheet_text, dataset.ids[data.split.test].tolist())):
+        raise InputError(f"The split of {folder} cannot be made again. Train it anew with --force.")
+    return data

@@ -108,3 +108,12 @@ def test_what_cannot_work_is_refused_before_training(count, extra_edges, argumen
         message
         in cli("run", "--plugin", "autobuild", "--layer", "gcn", *options, *arguments, status=2).stderr
     )
+
+
+def test_an_ofa_model_refuses_a_network_that_is_no_chain(short_run, cli, tmp_path):
+    nodes = {"nodes": ["mbconv3_e3_k3"] * 2, "node_features": [[0, 0, 0], [0, 1, 0]]}
+    for edges, status in (([[0, 1]], 0), ([], 2)):
+        (tmp_path / "new.jsonl").write_text(json.dumps({**nodes, "edges": edges}))
+        stderr = cli("predict", short_run[1], tmp_path / "new.jsonl", status=status).stderr
+    assert "line 1" in stderr
+    assert "no OFA network" in stderr
