@@ -17,7 +17,7 @@ from gnnswap.options import Option, Value
 _WIDTHS = ("in_channels", "out_channels", "channels")
 _EDGE_WIDTHS = ("edge_dim", "in_edge_channels", "dim")
 # Set by the slot; or wrong whenever batches differ (`cached`); or idle without edge types.
-_FIXED = (*_WIDTHS, *_EDGE_WIDTHS, "concat", "cached", "num_relations")
+_FIXED = (*_WIDTHS, *_EDGE_WIDTHS, "cached", "num_relations")
 
 # What the signatures do not show. Some of these would run, and compute something other than their paper's.
 _UNFIT = {
@@ -116,7 +116,7 @@ def _refine(info: LayerInfo, values: Mapping[str, Value]) -> LayerInfo:
         info,
         symmetrises=_mutes_sources(info.name, values),
         multi_hop=hops > 1 or info.name == "MixHopConv",
-        attention=bool(values.get("attention", "heads" in values or info.name == "AGNNConv")),
+        attention=bool(values.get("attention", info.name == "AGNNConv")),
     )
 
 
@@ -142,8 +142,6 @@ class _Build:
         keywords |= {key: width for key in _WIDTHS if key in parameters}
         if maps_width:
             keywords["in_channels"] = slot.in_width
-        if "concat" in parameters:
-            keywords["concat"] = False
         for key in set(_EDGE_WIDTHS) & set(parameters):
             if slot.edge_width or parameters[key].default is inspect.Parameter.empty:
                 keywords[key] = slot.edge_width or 1
