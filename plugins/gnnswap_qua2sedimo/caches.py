@@ -14,13 +14,12 @@ import numpy as np
 from gnnswap import Dataset, Graph, InputError, Settings, obtain, read_pickle
 from gnnswap_qua2sedimo.datasets import DATASETS
 from gnnswap_qua2sedimo.denoisers import (
-    BITS,
-    METHODS,
     SETTING_FEATURES,
     SETTINGS,
     UNQUANTISED,
     Denoiser,
     denoiser_of,
+    setting_codes,
 )
 from gnnswap_qua2sedimo.proxies import ensure_proxy
 from gnnswap_qua2sedimo.skeleton import Skeleton, trace_skeleton
@@ -53,7 +52,7 @@ class Cache:
         for node, key in zip(skeleton.weights, skeleton.keys, strict=True):
             try:
                 features[node], labels[node] = _encode(*config[key]), config[key][0]
-            except (KeyError, TypeError, ValueError, AttributeError, ZeroDivisionError):
+            except (KeyError, TypeError, ValueError, ZeroDivisionError):
                 raise InputError(
                     f"{self.path}: entry {row} needs [setting, bytes, quantised bytes, error] for {key}, "
                     f"with a setting among {', '.join(SETTINGS)}; it has {config.get(key)!r:.80}."
@@ -93,5 +92,6 @@ def _check_entries(path: Path, entries: Any, denoiser: Denoiser) -> None:
 
 
 def _encode(setting: str, size: float, quantised_size: float, error: float) -> tuple[float, ...]:
-    method, bits = setting.split("-")
-    return 1 + METHODS.index(method), 1 + BITS.index(int(bits)), 100 * size / quantised_size, 100 * error
+    if setting not in SETTINGS:
+        raise ValueError(setting)
+    return *setting_codes(setting), 100 * size / quantised_size, 100 * error

@@ -39,5 +39,13 @@ DENOISERS = (
 )
 
 
+def setting_codes(setting: str) -> tuple[int, int]:
+    """The upstream's codes for a setting's method and bits, which are a node's first two features."""
+    if setting == UNQUANTISED:
+        return 0, 0
+    method, bits = divmod(SETTINGS.index(setting), len(BITS))
+    return 1 + method, 1 + bits
+
+
 def denoiser_of(family: str) -> Denoiser:
     return next(denoiser for denoiser in DENOISERS if denoiser.family == family)

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 import torch
@@ -43,15 +44,15 @@ class _Search:
 
 
 @torch.no_grad()
-def find_insights(run: Run, dataset: Dataset, data: Prepared, model: nn.Module) -> Insights:
+def find_insights(run: Run, dataset: Dataset, data: Prepared, model: Any) -> Insights:
     model.eval()
     skeleton, test = open_cache(run.dataset, run.settings).skeleton, data.split.test
-    norms = hop_norms(run, data.state, model, dataset.subset(test))
+    norms = hop_norms(run, model, dataset.subset(test))
     correlations = [float(spearmanr(data.payload.merit[test], row).statistic) for row in norms]
     hops = [
         HopCorrelation(hop, value if np.isfinite(value) else None) for hop, value in enumerate(correlations)
     ]
-    model.generate_moments(scoring_batches(run, data.state, dataset.subset(data.split.train)))
+    model.generate_moments(scoring_batches(run, dataset.subset(data.split.train)))
     scale = Scale(model, tuple(_hop_weight(run, data.payload.relevance[test], row) for row in norms))
     choices = layer_choices(dataset, skeleton, model, scale)
     best_first = data.split.train[np.argsort(-data.payload.merit[data.split.train], kind="stable")]
@@ -142,12 +143,14 @@ def _feature_importances(
         features = graphs.features.copy()
         features[:, column] = np.roll(features[:, column], graphs.node_counts[0])
         after = _predict(run, data, model, dataclasses.replace(graphs, features=features))
-        yield FeatureImportance(name, None, float(np.abs(after - before).mean()))
+        yield FeatureImportance(
+            name, None, float(np.abs(after - before).mean()), "prediction shift when permuted"
+        )
 
 
 def _predict(run: Run, data: Prepared, model: nn.Module, graphs: Dataset) -> np.ndarray:
     assert data.scaling
-    outputs = torch.cat([model(batch)[0] for batch in scoring_batches(run, data.state, graphs)])
+    outputs = torch.cat([model(batch)[0] for batch in scoring_batches(run, graphs)])
     return data.scaling.to_labels(outputs.cpu().double().numpy())
 
 

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch_geometric.data import Batch
 
-from gnnswap import Dataset, InputError, Prepared, Run, Scaling, Split, State, to_batch, train_count
-from gnnswap_qua2sedimo.denoisers import SETTING_FEATURES, denoiser_of
+from gnnswap import Dataset, Graph, InputError, Prepared, Run, Scaling, Split, State, to_batch, train_count
+from gnnswap_qua2sedimo.denoisers import SETTING_FEATURES, denoiser_of, setting_codes
 
 _LAMBDARANK_ACTS = "LambdaRank's gradient reaches the optimiser; the published trainer discards it."
 
@@ -61,9 +61,26 @@ def collate(run: Run, state: State, graphs: Dataset) -> Batch:
                 f"Graph {graph.id!r} is not the {run.family} graph that this model was trained on: it needs "
                 f"the same {len(places):,} nodes and {len(edges):,} edges, in the same order."
             )
+        _check_labels(graph)
+    return unchecked_batch(run, graphs)
+
+
+def unchecked_batch(run: Run, graphs: Dataset) -> Batch:
     batch = to_batch(graphs)
     batch.x = torch.tensor(graphs.features)
     return batch.to(run.device)
+
+
+def _check_labels(graph: Graph) -> None:
+    """The model reads only the features, so a label changed on its own would be silently ignored."""
+    codes = {label: setting_codes(label) for label in set(graph.labels)}
+    wrong = (graph.features[:, :2] != [codes[label] for label in graph.labels]).any(axis=1)
+    if wrong.any():
+        node = int(wrong.argmax())
+        raise InputError(
+            f"Graph {graph.id!r}: node {node} is labelled {graph.labels[node]}, so its features must start "
+            f"with {codes[graph.labels[node]]}. Change a label and its first four features together."
+        )
 
 
 def _places(features: np.ndarray) -> np.ndarray:

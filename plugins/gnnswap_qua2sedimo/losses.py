@@ -67,7 +67,7 @@ def unranked_batch(outputs: Tensor, targets: Tensor, hops: list[Tensor]) -> tupl
     return nn.functional.mse_loss(outputs, targets), [hop.detach().norm(1, dim=-1).tolist() for hop in hops]
 
 
-def single_backward(loss: Tensor, parameters: list[Tensor]) -> Tensor:
+def single_backward(loss: Tensor, parameters: list[nn.Parameter]) -> Tensor:
     """`loss`, with its gradient worked out once, as the upstream's trainer asks for it twice a step."""
     pairs = zip(parameters, torch.autograd.grad(loss, parameters, allow_unused=True), strict=True)
     return loss.detach() + sum(_with_gradient(*pair) for pair in pairs if pair[1] is not None)

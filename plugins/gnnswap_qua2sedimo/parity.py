@@ -26,7 +26,8 @@ def fold_script(run: Run, dataset: Dataset) -> dict[str, float]:
     entries = [{**entry, "id": str(row), _LABEL: float(label)} for row, (entry, label) in enumerate(pairs)]
     Path(data_loader.CACHE_DIR, f"{flag}_sdm_cache.pkl").write_bytes(pickle.dumps(entries))
     Path("configs").mkdir()
-    read, scored = data_loader.get_regress_train_test_data, []
+    read = data_loader.get_regress_train_test_data
+    scored: list[str] = []
 
     def read_fewer(**arguments: Any) -> tuple[Any, Any, Any]:
         pool, test, best = read(**arguments)

@@ -3,10 +3,11 @@
 import itertools
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from gnnswap import Dataset
 from gnnswap.insights import SubgraphScores
@@ -30,14 +31,14 @@ class Choices:
 class Scale:
     """From a norm to a score: standardised on the training nodes, and weighted by its hop's test figure."""
 
-    model: nn.Module
+    model: Any
     weights: tuple[float, ...]
 
     def __call__(self, norms: Tensor, hop: int) -> np.ndarray:
         return self.model.standardize_embedding(norms, hop).cpu().double().numpy() * self.weights[hop]
 
 
-def layer_choices(dataset: Dataset, skeleton: Skeleton, model: nn.Module, scale: Scale) -> dict[int, Choices]:
+def layer_choices(dataset: Dataset, skeleton: Skeleton, model: Any, scale: Scale) -> dict[int, Choices]:
     """By weight node. The upstream reads these from a file that neither of its repositories writes."""
     choices = {}
     for node in skeleton.weights.tolist():

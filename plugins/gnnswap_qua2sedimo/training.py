@@ -9,9 +9,9 @@ from torch import nn
 from torch_geometric.data import Batch, Data
 from torch_geometric.loader import DataLoader
 
-from gnnswap import Dataset, Prepared, Run, State
+from gnnswap import Dataset, Prepared, Run
 from gnnswap_qua2sedimo.denoisers import denoiser_of
-from gnnswap_qua2sedimo.folds import collate
+from gnnswap_qua2sedimo.folds import unchecked_batch
 from gnnswap_qua2sedimo.losses import Criterion
 
 _SCORING_GRAPHS = 8
@@ -49,18 +49,18 @@ def train(run: Run, dataset: Dataset, data: Prepared, model: nn.Module) -> None:
     )
 
 
-def scoring_batches(run: Run, state: State, graphs: Dataset) -> Iterator[Batch]:
+def scoring_batches(run: Run, graphs: Dataset) -> Iterator[Batch]:
     for rows in np.split(np.arange(len(graphs)), range(_SCORING_GRAPHS, len(graphs), _SCORING_GRAPHS)):
-        yield collate(run, state, graphs.subset(rows))
+        yield unchecked_batch(run, graphs.subset(rows))
 
 
 @torch.no_grad()
-def hop_norms(run: Run, state: State, model: nn.Module, graphs: Dataset) -> np.ndarray:
+def hop_norms(run: Run, model: nn.Module, graphs: Dataset) -> np.ndarray:
     """[hops, graphs]: the L1 norm of each graph's pooled embedding."""
     model.eval()
     norms = [
         torch.stack([hop.norm(1, dim=-1) for hop in model(batch)[1]])
-        for batch in scoring_batches(run, state, graphs)
+        for batch in scoring_batches(run, graphs)
     ]
     return torch.cat(norms, dim=1).cpu().numpy()
 
@@ -80,6 +80,6 @@ def own_figures(
     relevance = data.payload.relevance[test]
     figures = ranking_figures(relevance, outputs[test])
     figures["relevance_mae"] = float(np.abs(outputs[test] - relevance).mean())
-    for hop, norms in enumerate(hop_norms(run, data.state, model, dataset.subset(test))):
+    for hop, norms in enumerate(hop_norms(run, model, dataset.subset(test))):
         figures |= {f"hop{hop}_{name}": value for name, value in ranking_figures(relevance, norms).items()}
     return figures

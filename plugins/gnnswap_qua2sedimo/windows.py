@@ -5,11 +5,12 @@ degree, passes messages both ways or reaches further than one hop.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
 from scipy.sparse import csgraph, csr_matrix
-from torch import Tensor, nn
+from torch import Tensor
 from torch_geometric.data import Data
 
 from gnnswap_qua2sedimo.modules import Module
@@ -27,7 +28,7 @@ class Window:
 
 
 class Scorer:
-    def __init__(self, model: nn.Module, edges: np.ndarray, probes: np.ndarray) -> None:
+    def __init__(self, model: Any, edges: np.ndarray, probes: np.ndarray) -> None:
         """`probes` are the node features of a few whole graphs: [graphs, nodes, width]."""
         self._model, self._probes = model, probes
         nodes = probes.shape[1]

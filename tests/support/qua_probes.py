@@ -89,15 +89,17 @@ def splits(folder, settings):
 
 
 def reloaded(folder, settings):
-    """A stored model's predictions by id, and its complaint about a graph with other edges."""
+    """A stored model's predictions by id, and its complaints about other edges and about changed labels."""
     spec, predictor = reopen(folder, "cpu", settings)
     dataset = training_data(spec, settings)
     predictions = dict(zip(dataset.ids.tolist(), predictor.predict(dataset), strict=True))
-    try:
-        predictor.predict(dataclasses.replace(dataset, edges=dataset.edges[:, [1, 0]]))
-    except InputError as error:
-        return predictions, str(error)
-    return predictions, None
+    complaints = []
+    for change in ({"edges": dataset.edges[:, [1, 0]]}, {"codes": np.roll(dataset.codes, 1)}):
+        try:
+            predictor.predict(dataclasses.replace(dataset, **change))
+        except InputError as error:
+            complaints.append(str(error))
+    return predictions, complaints
 
 
 def _few_modules(family, skeleton):

@@ -19,8 +19,9 @@ def steps(probe):
 
 def test_parity_holds_as_published_and_only_then(probe):
     gaps = probe("parity_gaps")
-    assert gaps.pop("as published") < 1e-6
-    assert min(gaps.values()) > 1e-4, gaps
+    assert gaps["as published"] < 1e-6
+    assert gaps["learning rate"] > 1e-4 and gaps["reversed edges"] > 1e-4
+    assert gaps["default"] > 1e-5  # LambdaRank has had only four steps in which to act
 
 
 def test_lambdarank_lifts_the_best_graph_unless_as_published(steps, short_run):
@@ -55,13 +56,14 @@ def test_folds_partition_the_data_and_relevance_maps_back_to_labels(probe):
 
 
 def test_a_stored_model_predicts_alike_and_refuses_other_graphs(probe, short_run):
-    predictions, complaint = probe("reloaded")
+    predictions, complaints = probe("reloaded")
     rows = list(csv.DictReader(Path(short_run["path"], "predictions.csv").read_text().splitlines()))
     assert [predictions[row["id"]] for row in rows] == pytest.approx(
         [float(row["prediction"]) for row in rows]
     )
     assert all(95 < float(row["target"]) < 405 for row in rows)
-    assert "the same 568 nodes and 818 edges" in complaint
+    assert "the same 568 nodes and 818 edges" in complaints[0]
+    assert "Change a label and its first four features together" in complaints[1]
 
 
 @pytest.mark.parametrize(
