@@ -37,6 +37,9 @@ from .plugins.info import Upstream as Upstream
 from .plugins.references import Measurement as Measurement
 from .plugins.references import Parity as Parity
 from .plugins.references import Published as Published
+from .plugins.speed import FUSED_ADAM as FUSED_ADAM
+from .plugins.speed import KEEP_MEMORY as KEEP_MEMORY
+from .plugins.speed import SpeedPatch as SpeedPatch
 from .plugins.stand_ins import stand_in as stand_in
 from .report.frames import compare as compare
 from .report.frames import load_results as load_results

@@ -26,7 +26,9 @@ _CAPABILITIES = {
 
 
 @click.command("list")
-@click.argument("what", type=click.Choice(["plugins", "layers", "datasets", "options"], case_sensitive=False))
+@click.argument(
+    "what", type=click.Choice(["plugins", "layers", "datasets", "options", "patches"], case_sensitive=False)
+)
 @parameters.plugins_option
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON list, with more detail.")
 @parameters.with_settings
@@ -38,6 +40,18 @@ def listing(what: str, plugins: tuple[str, ...], as_json: bool, settings: Settin
         rows, columns = _plugins(hosts), ["name", "summary", "default_dataset", "takes", "upstream"]
     elif what == "layers":
         rows, columns = _layers(registry), ["name", "summary", "options", "capabilities"]
+    elif what == "patches":
+        rows = [
+            {
+                "plugin": host.info.name,
+                "name": patch.name,
+                "only_with_fast": patch.fast,
+                "summary": patch.summary,
+            }
+            for host in hosts
+            for patch in host.info.speed_patches
+        ]
+        columns = ["plugin", "name", "only_with_fast", "summary"]
     elif what == "options":
         rows, columns = _options(hosts), ["plugin", "name", "default", "choices", "help"]
     else:

@@ -19,7 +19,7 @@ COMMANDS = {
     "distill": ("gnnswap.cli.distill:distill", "Turn a stored model into one that passes no messages."),
     "exec": ("gnnswap.cli.script:exec_script", "Swap a layer in any PyG script, with no plugin."),
     "plugin": ("gnnswap.cli.plugin:plugin", "Scan a repository, start a plugin, or check one."),
-    "list": ("gnnswap.cli.listing:listing", "Show the plugins, layers, data sets or options."),
+    "list": ("gnnswap.cli.listing:listing", "Show the plugins, layers, data sets, options or speed patches."),
     "fetch": ("gnnswap.cli.fetch:fetch", "Fetch checkouts and data ahead of a run."),
 }
 

@@ -39,6 +39,7 @@ from gnnswap.settings import Settings
 @click.option(
     "--match-params", is_flag=True, help="Size each layer to the parameter count of the upstream's."
 )
+@click.option("--fast", is_flag=True, help="Also use the speed patches whose rounding can grow past parity.")
 @click.option(
     "--study", type=click.Path(path_type=Path), help="A TOML file that stands for the options above."
 )
@@ -100,10 +101,16 @@ def _request(
     epochs: str | None,
     pairs: tuple[str, ...],
     match_params: bool,
+    fast: bool,
 ) -> Request:
     if not layers:
         raise click.UsageError("Name a --layer, such as `--layer gen` or `--layer all`, or a --study.")
-    flags = {"epochs": epochs, "train_size": train_size, "match_params": "true" if match_params else None}
+    flags = {
+        "epochs": epochs,
+        "train_size": train_size,
+        "match_params": match_params or None,
+        "fast": fast or None,
+    }
     overrides = parse_pairs(
         [*pairs, *(f"{key}={value}" for key, value in flags.items() if value is not None)]
     )

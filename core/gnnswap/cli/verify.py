@@ -11,6 +11,7 @@ import click
 from gnnswap.cli import parameters
 from gnnswap.cli.sweep import sweep
 from gnnswap.cli.terminal import note, print_table
+from gnnswap.options import parse_pairs
 from gnnswap.runs.devices import device_slots
 from gnnswap.runs.launcher import Launcher
 from gnnswap.runs.local import local_runners
@@ -28,6 +29,9 @@ from gnnswap.verifying.measuring import judge_runs, measure
     "--published", is_flag=True, help="Check published figures, on full recipes, instead of parity."
 )
 @click.option("--check", "only", multiple=True, metavar="NAME", help="Only this check. Repeats.")
+@click.option(
+    "--set", "pairs", multiple=True, metavar="KEY=VALUE", help="For the plugin, such as speed_off=all."
+)
 @parameters.device_option
 @parameters.jobs_option
 @click.option(
@@ -39,6 +43,7 @@ def verify(
     plugins: tuple[str, ...],
     published: bool,
     only: tuple[str, ...],
+    pairs: tuple[str, ...],
     device: str | None,
     jobs: int | None,
     out: Path | None,
@@ -55,6 +60,7 @@ def verify(
             plugins,
             published,
             only,
+            parse_pairs(pairs),
             device,
             settings,
             launcher.folder,

@@ -8,6 +8,7 @@ from typing import Any
 from gnnswap.data.graphs import Dataset
 from gnnswap.data.splits import Split, settle
 from gnnswap.layers.info import LayerChoice
+from gnnswap.plugins.speed import SpeedPatch
 from gnnswap.settings import Settings
 from gnnswap.units import Scaling
 
@@ -34,6 +35,11 @@ class Run:
     settings: Settings
     progress: Callable[[int, int], None]
     """Takes the steps done and the steps in all."""
+    speed_patches: frozenset[str] = frozenset()
+    """The names of those that are active."""
+
+    def uses(self, patch: SpeedPatch) -> bool:
+        return patch.name in self.speed_patches
 
     def settle(self, proposed: Split, dataset: Dataset) -> Split:
         """The upstream's split, unless the data set has a split or group column, which wins."""

@@ -9,6 +9,7 @@ from gnnswap.data.info import DatasetInfo
 from gnnswap.errors import InputError
 from gnnswap.options import Option, Value
 from gnnswap.plugins.references import Reference
+from gnnswap.plugins.speed import SpeedPatch
 from gnnswap.swap.seam import Seam
 
 if TYPE_CHECKING:
@@ -59,6 +60,7 @@ class PluginInfo:
     train_target: Callable[[str], str] | None = None
     """From the scored target to the one trained on by default, where the protocol has two."""
     references: tuple[Reference, ...] = ()
+    speed_patches: tuple[SpeedPatch, ...] = ()
     results_version: int = 1
     """Raise it when the same recipe starts to give other numbers."""
     memory_mb: int = 1000

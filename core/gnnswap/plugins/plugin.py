@@ -19,6 +19,8 @@ CORE_OPTIONS = (
     Option("edges", "host", "`both` adds the reverse edges for every layer", ("host", "both")),
     Option("match_params", False, "size each layer to the parameter count of the one it replaces"),
     Option("as_published", False, "undo every default that departs from the published code"),
+    Option("speed_off", "", "speed patches to switch off, with commas between, or `all`"),
+    Option("fast", False, "also use the speed patches whose rounding can grow past parity"),
     Option("threads", 1, "CPU threads of one run", minimum=1, maximum=256),
 )
 DEFAULT_LOOP_OPTIONS = (

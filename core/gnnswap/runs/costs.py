@@ -20,6 +20,7 @@ _REPEATS = 5
 @torch.no_grad()
 def latency_ms_per_graph(host: Host, state: State, model: nn.Module, graphs: Dataset) -> float:
     """The median forward pass on one batch. On a CPU it is CPU time, which other runs disturb far less."""
+    host = host.unpatched()
     sample = graphs.subset(next(batches(graphs, _LATENCY_GRAPHS)))
     clock = time.process_time if host.run.device == "cpu" else _gpu_clock
     model.eval()

@@ -8,6 +8,7 @@ from torch import nn
 from gnnswap.data.graphs import Dataset
 from gnnswap.errors import GnnswapError
 from gnnswap.plugins.context import Prepared
+from gnnswap.plugins.speed import FUSED_ADAM
 from gnnswap.runs.host import Host
 from gnnswap.units import Scaling
 
@@ -21,7 +22,9 @@ def default_fit(host: Host, dataset: Dataset, data: Prepared, model: nn.Module) 
         labels = rankdata(labels)
     wanted = (data.scaling or Scaling.of(labels)).standardise(labels)
     goal = torch.tensor(wanted, dtype=torch.float32, device=run.device)
-    optimiser = torch.optim.AdamW(model.parameters(), lr=recipe["lr"], weight_decay=recipe["weight_decay"])
+    optimiser = torch.optim.AdamW(
+        model.parameters(), lr=recipe["lr"], weight_decay=recipe["weight_decay"], fused=run.uses(FUSED_ADAM)
+    )
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, recipe["epochs"])
     order = np.random.default_rng([run.seed, 1])
     # A last graph on its own joins the batch before it, as batch norm cannot take a single row.

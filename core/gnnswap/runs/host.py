@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,7 @@ from gnnswap.plugins.checkout import ensure_checkout
 from gnnswap.plugins.context import Prepared, Run, State
 from gnnswap.plugins.plugin import Plugin
 from gnnswap.plugins.registry import Registry
+from gnnswap.pointers import resolve
 from gnnswap.runs.devices import claim
 from gnnswap.runs.spec import RunSpec
 from gnnswap.settings import Settings
@@ -70,6 +72,19 @@ class Host:
             slots = match_parameters(model, slots, self.run.layer)
         self.swap.install(model, slots)
         return model.to(self.run.device), slots
+
+    @contextmanager
+    def sped_up(self, model: nn.Module) -> Iterator[None]:
+        """The run's speed patches, for as long as the block lasts."""
+        with ExitStack() as stack:
+            for patch in self.plugin.info.speed_patches:
+                if patch.apply and self.run.uses(patch):
+                    stack.enter_context(resolve(patch.apply)(self.run, model))
+            yield
+
+    def unpatched(self) -> "Host":
+        """For timing: a patch may help one layer more than another."""
+        return dataclasses.replace(self, run=dataclasses.replace(self.run, speed_patches=frozenset()))
 
     def make_batch(self, state: State, graphs: Dataset) -> Any:
         if not self.plugin.has("make_batch"):
@@ -153,6 +168,7 @@ def make_run(spec: RunSpec, layer: LayerChoice, device: str, source: Path | None
         source=source,
         settings=settings,
         progress=progress_writer(),
+        speed_patches=frozenset(spec.provenance["speed_patches"]),
     )
 
 

@@ -22,6 +22,7 @@ from gnnswap.plugins.checkout import ensure_checkout
 from gnnswap.plugins.info import Preset
 from gnnswap.plugins.plugin import Plugin
 from gnnswap.plugins.registry import Registry, is_file
+from gnnswap.plugins.speed import active_patches, switched_off
 from gnnswap.runs.devices import find_devices, installed_versions
 from gnnswap.runs.spec import RESULTS_VERSION, DataFileUse, Machine, Plan, Request, RunSpec
 from gnnswap.runs.staging import Staged, stage
@@ -132,6 +133,10 @@ def _tasks(
     for name in request.overrides:
         if name not in known:
             raise unknown("option", name, known)
+    patches = {patch.name: None for plugin in plugins for patch in plugin.info.speed_patches}
+    for name in switched_off({"speed_off": "", **request.overrides}):
+        if name not in ("all", *patches):
+            raise unknown("speed patch", name, patches)
     has_file = any(describe(name, request.file_options).path for name in request.datasets)
     if request.file_options != FileOptions() and not has_file:
         raise InputError(
@@ -193,6 +198,7 @@ def _specs(task: _Task, data: Staged, registry: Registry, machine: Machine) -> l
         **software(machine.devices[0].partition(":")[0], recipes[0]["threads"], machine.versions),
         "plugin_results_version": info.results_version,
         "upstream_commit": info.upstream.commit if info.upstream else None,
+        "speed_patches": active_patches(info.speed_patches, recipes[0]),
         "plugin_source": task.plugin.source_hash,
         "data_checksum": data.checksum,
     }

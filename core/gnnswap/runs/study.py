@@ -17,7 +17,17 @@ MAX_BYTES = 1 << 20
 
 _NAMES = ("plugins", "datasets", "layers")
 _TEXTS = ("target", "train_target", "split_column", "group_column")
-_TASK_KEYS = (*_NAMES, *_TEXTS, "seeds", "train_sizes", "epochs", "match_params", "lower_is_better", "set")
+_TASK_KEYS = (
+    *_NAMES,
+    *_TEXTS,
+    "seeds",
+    "train_sizes",
+    "epochs",
+    "match_params",
+    "fast",
+    "lower_is_better",
+    "set",
+)
 
 
 def read_study(path: Path) -> list[Request]:
@@ -75,7 +85,7 @@ def save_comparisons(comparisons: tuple[tuple[str, str], ...], out: Path) -> Non
 
 
 def _checked(table: Mapping[str, Any], origin: str, allowed: tuple[str, ...]) -> dict[str, Any]:
-    """`table` with its values parsed, and with `epochs` and `match_params` moved into `set`."""
+    """`table` with its values parsed, and with those that are recipe options moved into `set`."""
     parsed: dict[str, Any] = {}
     for key, value in table.items():
         if key not in allowed:
@@ -88,6 +98,7 @@ def _checked(table: Mapping[str, Any], origin: str, allowed: tuple[str, ...]) ->
     for key, option in (
         ("epochs", "epochs"),
         ("match_params", "match_params"),
+        ("fast", "fast"),
         ("train_sizes", "train_size"),
     ):
         if key in parsed and option in overrides:

@@ -81,19 +81,20 @@ def train(host: Host, dataset: Dataset) -> Trained:
             f"Every training graph has the same {host.run.train_target}: there is nothing to learn."
         )
     model, slots, dead = build_swapped(host, dataset, data)
-    start, notes = time.perf_counter(), None
-    if host.plugin.has("fit"):
-        notes = host.plugin.call("fit", run=host.run, dataset=dataset, data=data, model=model)
-    else:
-        default_fit(host, dataset, data, model)
-    seconds = time.perf_counter() - start
-    outputs = np.full(len(dataset), np.nan)
-    for rows in (data.split.train, data.split.validation, data.split.test):
-        outputs[rows] = host.outputs(data.state, model, dataset.subset(rows))
-        if not np.isfinite(outputs[rows]).all():
-            raise GnnswapError(
-                "Training diverged: the model's outputs are not finite. Try a lower learning rate."
-            )
+    with host.sped_up(model):
+        start, notes = time.perf_counter(), None
+        if host.plugin.has("fit"):
+            notes = host.plugin.call("fit", run=host.run, dataset=dataset, data=data, model=model)
+        else:
+            default_fit(host, dataset, data, model)
+        seconds = time.perf_counter() - start
+        outputs = np.full(len(dataset), np.nan)
+        for rows in (data.split.train, data.split.validation, data.split.test):
+            outputs[rows] = host.outputs(data.state, model, dataset.subset(rows))
+            if not np.isfinite(outputs[rows]).all():
+                raise GnnswapError(
+                    "Training diverged: the model's outputs are not finite. Try a lower learning rate."
+                )
     units = data.scaling or Calibration.fit(outputs[data.split.train], labels)
     predictor = Predictor(host, model, data.state, slots, units, Encoding.of(dataset))
     return Trained(predictor, data, outputs, dead, seconds, notes or {})

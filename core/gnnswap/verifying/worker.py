@@ -1,12 +1,13 @@
 """The parts of a check that need torch, each called in a process of its own."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from gnnswap.errors import InputError, Unavailable, unknown
 from gnnswap.layers.info import UPSTREAM
+from gnnswap.options import Value
 from gnnswap.plugins.plugin import Plugin
 from gnnswap.plugins.references import Measurement, Parity, Published, Reference
 from gnnswap.plugins.registry import Registry, is_file
@@ -24,6 +25,7 @@ def plan_checks(
     names: Sequence[str],
     published: bool,
     only: Sequence[str],
+    overrides: Mapping[str, Value],
     device: str | None,
     settings: Settings,
     folder: Path,
@@ -61,7 +63,7 @@ def plan_checks(
                     datasets=(reference.dataset,) if reference.dataset else (),
                     seeds=reference.seeds,
                     target=reference.target,
-                    overrides={**reference.recipe, "as_published": True},
+                    overrides={**reference.recipe, "as_published": True, **overrides},
                 )
                 try:
                     plan = make_plan(
