@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from gnnswap import PluginInfo, Seam, Slot, Upstream, hookimpl
+from gnnswap_autobuild.patches import SPEED_PATCHES
 from gnnswap_autobuild.recipe import OPTIONS
 from gnnswap_autobuild.references import REFERENCES
 
@@ -39,6 +40,7 @@ def describe() -> PluginInfo:
         check=_check,
         options=OPTIONS,
         references=REFERENCES,
+        speed_patches=SPEED_PATCHES,
     )
 
 

@@ -15,10 +15,13 @@ from ge_utils.subgraph_moments import calc_moments_training_data
 from onnx_ir.trainer import train_regressor
 from torch import Tensor
 from torch.utils.data import DataLoader
+from torch_geometric.data import Data
+from torch_geometric.loader import DataLoader as GraphLoader
 
-from gnnswap import Dataset, Prepared, Run, Scaling, to_batch
+from gnnswap import FUSED_ADAM, Dataset, Prepared, Run, Scaling, to_batch
 from gnnswap_autobuild.encoding import config_of, encode, fit_encoding
 from gnnswap_autobuild.norms import hop_correlations
+from gnnswap_autobuild.patches import INDEXED_BATCHES
 from gnnswap_autobuild.spaces import SPACES
 from gnnswap_autobuild.splitting import split_of
 
@@ -37,7 +40,9 @@ def train(run: Run, dataset: Dataset, data: Prepared, model: Any) -> dict[str, i
     labels = training.target(run.train_target)
     loader = _loader(run, encode(data.state, training), data.scaling.standardise(labels))
     model.mlp_moments[0], model.mlp_moments[1] = data.scaling.mean, data.scaling.sd
-    optimiser = torch.optim.AdamW(model.parameters(), recipe["lr"], weight_decay=recipe["weight_decay"])
+    optimiser = torch.optim.AdamW(
+        model.parameters(), recipe["lr"], weight_decay=recipe["weight_decay"], fused=run.uses(FUSED_ADAM)
+    )
     loss = diff_srcc.CorrelLoss(torch.nn.MSELoss(), recipe["corr_lambda"], p=recipe["norm"])
     epochs = recipe["epochs"]
     with skip_undefined_correlations() as counts:
@@ -83,8 +88,14 @@ def upstream_metrics(
 
 
 def _loader(run: Run, encoded: Dataset, labels: np.ndarray) -> DataLoader:
-    """The batches of the upstream's loader, in its order, without an object for each graph."""
+    """The batches of the upstream's loader, in its order."""
     targets = torch.from_numpy(labels).float()
+    if not run.uses(INDEXED_BATCHES):
+        graphs = [
+            Data(torch.tensor(graph.features), torch.tensor(graph.edges.T).long(), y=y).to(run.device)
+            for graph, y in zip(encoded, targets.split(1), strict=True)
+        ]
+        return GraphLoader(graphs, run.recipe["batch_size"], shuffle=True)
 
     def collate(rows: list[int]) -> Any:
         batch = to_batch(encoded.subset(rows))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from gnnswap import PluginInfo, Upstream, hookimpl
+from gnnswap_flowerformer.patches import SPEED_PATCHES
 from gnnswap_flowerformer.recipe import OPTIONS, presets
 from gnnswap_flowerformer.references import REFERENCES
 from gnnswap_flowerformer.seams import choose_seam
@@ -39,6 +40,7 @@ def describe() -> PluginInfo:
         options=OPTIONS,
         presets=presets(),
         references=REFERENCES,
+        speed_patches=SPEED_PATCHES,
         memory_mb=1500,
     )
 

@@ -10,8 +10,9 @@ from scipy.stats import kendalltau, spearmanr
 from torch import nn
 from torch.utils.data import DataLoader
 
-from gnnswap import Dataset, Prepared, Run
+from gnnswap import FUSED_ADAM, Dataset, Prepared, Run
 from gnnswap_flowerformer.data import collater, samples
+from gnnswap_flowerformer.patches import SKIP_VALIDATION
 from gnnswap_flowerformer.upstream import configure
 
 _PRECISIONS = (("precision_at_1pct", 0.01), ("precision_at_5pct", 0.05))
@@ -24,21 +25,24 @@ def train(run: Run, dataset: Dataset, data: Prepared, model: nn.Module) -> dict[
     config = configure(run)
     optim, epochs = config.optim, config.optim.max_epoch
     train_epoch, evaluate = train_dict[f"{run.recipe['cells']}cell"]
-    optimiser = torch.optim.AdamW(model.parameters(), lr=optim.base_lr, weight_decay=optim.weight_decay)
+    optimiser = torch.optim.AdamW(
+        model.parameters(), lr=optim.base_lr, weight_decay=optim.weight_decay, fused=run.uses(FUSED_ADAM)
+    )
     schedule = cosine_with_warmup_scheduler(optimiser, optim.num_warmup_epochs, epochs)
     training, validation = _loaders(run, dataset, data)
     tracked = run.track(training, epochs)
     # As in the upstream, an epoch has to beat a tau of zero to count as the best.
     scored_epoch, best_tau, best_weights = epochs, 0.0, None
+    last = run.recipe["checkpoint"] == "last"
     for epoch in range(1, epochs + 1):
         try:
             loss = train_epoch(model, tracked, optimiser, run.device, config)
         except ZeroDivisionError:  # its mean loss, after an epoch in which no batch held two distinct labels
             loss = math.nan
         print(f"Epoch {epoch}: loss {loss:.6g}")
-        if run.recipe["checkpoint"] == "last":
+        if last and (run.uses(SKIP_VALIDATION) or len(data.split.validation) < 2):
             iter(validation)  # the one random number that the upstream's validation pass draws
-        elif (tau := evaluate(model, validation, run.device)["kt"]) > best_tau:
+        elif (tau := evaluate(model, validation, run.device)["kt"]) > best_tau and not last:
             # A copy: the upstream keeps `state_dict()` itself, which follows the live weights.
             scored_epoch, best_tau, best_weights = epoch, float(tau), copy.deepcopy(model.state_dict())
         schedule.step()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from gnnswap import Option, PluginInfo, Preset, Seam, Slot, TrainSize, Upstream, hookimpl, stand_in
+from gnnswap_pinat.patches import SPEED_PATCHES
 from gnnswap_pinat.references import REFERENCES
 
 if TYPE_CHECKING:
@@ -48,6 +49,7 @@ def describe() -> PluginInfo:
             "nb101-sample": Preset(recipe={"train_size": 100}),
         },
         references=REFERENCES,
+        speed_patches=SPEED_PATCHES,
         train_target=_validation_partner,
     )
 

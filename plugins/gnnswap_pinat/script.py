@@ -10,7 +10,8 @@ import torch
 from torch import nn
 from torch.utils.data import DataLoader
 
-from gnnswap import InputError, Run
+from gnnswap import FUSED_ADAM, InputError, Run
+from gnnswap_pinat.patches import ITEMS_ONCE
 
 
 def bench(run: Run) -> str:
@@ -32,8 +33,11 @@ def train(run: Run, training: Any, model: nn.Module) -> None:
         raise InputError(
             f"PINAT drops partial batches, so {len(training)} graphs would train nothing. Lower batch_size."
         )
-    loader = DataLoader(training, recipe["batch_size"], shuffle=True, drop_last=True)
-    optimiser = torch.optim.Adam(model.parameters(), recipe["lr"], weight_decay=recipe["weight_decay"])
+    items = [training[index] for index in range(len(training))] if run.uses(ITEMS_ONCE) else training
+    loader = DataLoader(items, recipe["batch_size"], shuffle=True, drop_last=True)
+    optimiser = torch.optim.Adam(
+        model.parameters(), recipe["lr"], weight_decay=recipe["weight_decay"], fused=run.uses(FUSED_ADAM)
+    )
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, recipe["epochs"])
     load_script(run).train(
         training, run.track(loader, recipe["epochs"]), model, optimiser, schedule, nn.MSELoss()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from gnnswap import Option, PluginInfo, Preset, Seam, Slot, TrainSize, hookimpl, stand_in
 from gnnswap_qua2sedimo.datasets import DATASETS, PROXIES
 from gnnswap_qua2sedimo.denoisers import DENOISERS, UPSTREAM
+from gnnswap_qua2sedimo.patches import SPEED_PATCHES
 from gnnswap_qua2sedimo.references import REFERENCES
 
 if TYPE_CHECKING:
@@ -46,6 +47,7 @@ def describe() -> PluginInfo:
         ),
         presets={proxy.name: short for proxy in PROXIES},
         references=REFERENCES,
+        speed_patches=SPEED_PATCHES,
         memory_mb=2500,
     )
 

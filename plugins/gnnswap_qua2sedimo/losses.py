@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from gnnswap import GnnswapError, Run
 from gnnswap_qua2sedimo.denoisers import denoiser_of
 from gnnswap_qua2sedimo.folds import lambdarank_acts
+from gnnswap_qua2sedimo.patches import ONE_BACKWARD
 
 
 class Criterion(nn.Module):
@@ -20,6 +21,7 @@ class Criterion(nn.Module):
         hops = list(denoiser_of(run.family).hops)
         self._theirs = kinds[run.recipe["loss"]](nn.MSELoss(), l_lambda=self._weight, p=1, srcc_list=hops)
         self._lambdarank = self._theirs.ph = HeldLambdaRank(diff_srcc.rankloss())
+        self._once = run.uses(ONE_BACKWARD)
         self._trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
 
     def forward(
@@ -34,7 +36,7 @@ class Criterion(nn.Module):
             loss = loss + self._weight * held
         if not loss.isfinite():
             raise GnnswapError(f"Training diverged: the loss is {loss.item()}. Try a lower lr.")
-        return single_backward(loss, self._trained), norms
+        return single_backward(loss, self._trained) if self._once else loss, norms
 
 
 class HeldLambdaRank(nn.Module):

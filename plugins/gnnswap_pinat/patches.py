@@ -1,0 +1,21 @@
+"""The speed patches, as records."""
+
+from dataclasses import replace
+
+from gnnswap import FUSED_ADAM, SpeedPatch
+
+_MODULE = "gnnswap_pinat.speed"
+
+ITEMS_ONCE = SpeedPatch("items-once", "encode each training graph once, not every epoch; the same bits")
+SPEED_PATCHES = (
+    ITEMS_ONCE,
+    SpeedPatch(
+        "batch-once", "join a batch's edges once, not four times; the same bits", f"{_MODULE}:batch_once"
+    ),
+    SpeedPatch(
+        "nodes-last",
+        "the upstream's own layer as matrix products; outputs and gradients within 1e-5",
+        f"{_MODULE}:nodes_last",
+    ),
+    replace(FUSED_ADAM, fast=False),  # PINAT has no batch norm, and keeps its parity
+)
