@@ -7,7 +7,9 @@ import gnnswap
 from gnnswap import Option, hookimpl
 
 UPSTREAM = gnnswap.Upstream(
-    "https://github.com/LingxiaoShawn/GNNAsKernel", "479dee1ab4172a02a4d236c30bdf54f3691f308f"
+    "https://github.com/LingxiaoShawn/GNNAsKernel",
+    "479dee1ab4172a02a4d236c30bdf54f3691f308f",
+    folders=("core", "train"),  # the rest is data and pictures
 )
 
 

@@ -61,7 +61,9 @@ def prepare(run: Run, dataset: Dataset) -> Prepared:
 
     def view(nodes: int) -> View:
         rows = x[:nodes].tocoo()
-        matrix = torch.sparse_coo_tensor(np.array(rows.coords), rows.data, rows.shape, check_invariants=True)
+        matrix = torch.sparse_coo_tensor(
+            torch.from_numpy(np.array(rows.coords)), rows.data, rows.shape, check_invariants=True
+        )
         return View(matrix.coalesce().to(run.device), tensor(types[:nodes]), tensor(training))
 
     def pairs(positions: np.ndarray) -> Pairs:

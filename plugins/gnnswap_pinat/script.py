@@ -33,7 +33,7 @@ def train(run: Run, training: Any, model: nn.Module) -> None:
         raise InputError(
             f"PINAT drops partial batches, so {len(training)} graphs would train nothing. Lower batch_size."
         )
-    items = [training[index] for index in range(len(training))] if run.uses(ITEMS_ONCE) else training
+    items: Any = [training[index] for index in range(len(training))] if run.uses(ITEMS_ONCE) else training
     loader = DataLoader(items, recipe["batch_size"], shuffle=True, drop_last=True)
     optimiser = torch.optim.Adam(
         model.parameters(), recipe["lr"], weight_decay=recipe["weight_decay"], fused=run.uses(FUSED_ADAM)

@@ -23,7 +23,8 @@ _REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECT
 
 def checkout_path(upstream: Upstream, settings: Settings) -> Path:
     name = re.split(r"[/:\\]", upstream.url.rstrip("/"))[-1].removesuffix(".git")
-    return settings.vendor / f"{name}-{upstream.commit[:12]}"
+    parts = [re.sub(r"\W", "_", folder) for folder in upstream.folders]
+    return settings.vendor / "-".join([name, upstream.commit[:12], *parts])
 
 
 def ensure_checkout(upstream: Upstream, settings: Settings) -> Path:
@@ -70,10 +71,19 @@ def _fetch(upstream: Upstream, path: Path) -> None:
 
 
 def _fetch_commit(git: Git, upstream: Upstream) -> None:
+    git.remote("add", "--", "origin", upstream.url)
+    narrowing = []
+    if upstream.folders:
+        git.sparse_checkout("set", "--cone", "--", *upstream.folders)
+        narrowing = ["--filter=blob:none"]
+        if git.ls_remote("--get-url", "origin").startswith(
+            "file://"
+        ):  # git's own server filters only if told
+            git.config("remote.origin.uploadpack", "git -c uploadpack.allowFilter=true upload-pack")
     try:
-        git.fetch("--depth=1", "--", upstream.url, upstream.commit)
+        git.fetch("--depth=1", *narrowing, "origin", upstream.commit)
     except GitCommandError:  # not every server hands out a commit by its id
-        git.fetch("--tags", "--", upstream.url, "+refs/heads/*:refs/remotes/origin/*")
+        git.fetch("--tags", *narrowing, "origin")
 
 
 def _check(upstream: Upstream, path: Path) -> None:

@@ -27,6 +27,8 @@ class Upstream:
     commit: str
     import_root: str = "."
     """The folder in it that goes on `sys.path`."""
+    folders: tuple[str, ...] = ()
+    """Fetch only these and the top-level files, from a repository that also holds large data."""
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[0-9a-f]{40}", self.commit):

@@ -109,7 +109,7 @@ def _checked(table: Mapping[str, Any], origin: str, allowed: tuple[str, ...]) ->
 
 
 def _parse(key: str, value: Any) -> Any:
-    items = list(value) if isinstance(value, list | tuple | range) else [value]
+    items: list[Any] = list(value) if isinstance(value, list | tuple | range) else [value]
     if key in _NAMES:
         _expect(bool(items) and all(isinstance(item, str) for item in items), "a list of names")
         return tuple(items)

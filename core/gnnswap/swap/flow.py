@@ -30,7 +30,7 @@ class Call:
 def sample_edges(original: nn.Module, call: Call) -> list[Pair]:
     """A few of the call's edges, from its first to its last, loops aside."""
     edges = _edges(original, call)
-    spread = torch.linspace(0, len(edges) - 1, _EDGES).long() if len(edges) else []
+    spread = torch.linspace(0, len(edges) - 1, _EDGES if len(edges) else 0).long()
     return list(dict.fromkeys((source, target) for source, target in edges[spread].tolist()))
 
 

@@ -36,6 +36,15 @@ def test_the_pinned_commit_is_fetched_once_and_never_written_to(upstream, here, 
     assert snapshot(path) == before
 
 
+def test_only_the_folders_asked_for_are_fetched(here, tmp_path):
+    for folder in ("code", "data"):
+        (tmp_path / "theirs" / folder).mkdir(parents=True)
+    pinned = commit(tmp_path / "theirs", {"setup.py": "top", "code/model.py": "code", "data/large": "data"})
+    path = ensure_checkout(Upstream((tmp_path / "theirs").as_uri(), pinned, folders=("code",)), here)
+    assert sorted(entry.name for entry in path.iterdir()) == [".git", "code", "setup.py"]
+    assert git(path, "rev-list", "--objects", "--missing=print", "HEAD").count("?") == 1
+
+
 def test_a_server_that_refuses_commit_ids_is_fetched_in_full(upstream, here, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_PARAMETERS", "'protocol.version=0'")
     assert (ensure_checkout(upstream, here) / "model.py").read_text() == "old"
