@@ -1,5 +1,6 @@
 """From a folder or an address to a repository at one commit."""
 
+import dataclasses
 import re
 from pathlib import Path
 
@@ -13,11 +14,11 @@ from gnnswap.settings import Settings
 _ANSWER_SECONDS = 15
 
 
-def pin(source: str, commit: str | None, settings: Settings) -> Upstream:
+def pin(source: str, commit: str | None, folders: tuple[str, ...], settings: Settings) -> Upstream:
     """At `commit`, else at the repository's HEAD."""
     with git_environment(settings):
         if Path(source).is_dir():
-            return _pin_folder(source, commit)
+            return dataclasses.replace(_pin_folder(source, commit), folders=folders)
         if not re.match(r"\w+://|[\w.-]+@[\w.-]+:", source):
             raise InputError(f"{source} is neither a folder nor the address of a git repository.")
         try:
@@ -26,7 +27,7 @@ def pin(source: str, commit: str | None, settings: Settings) -> Upstream:
             raise Unavailable(
                 f"Cannot reach {source}: {git_reason(error)}\nClone it, and name the folder."
             ) from error
-    return Upstream(source, str(head).partition("\t")[0])
+    return Upstream(source, str(head).partition("\t")[0], folders=folders)
 
 
 def _pin_folder(folder: str, commit: str | None) -> Upstream:

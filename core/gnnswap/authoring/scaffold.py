@@ -12,7 +12,7 @@ import jinja2
 from gnnswap.authoring.guessing import Guess, guess
 from gnnswap.authoring.scanning import scan
 from gnnswap.errors import InputError
-from gnnswap.plugins.checkout import checkout_path, ensure_checkout
+from gnnswap.plugins.checkout import ensure_checkout
 from gnnswap.plugins.info import Upstream
 from gnnswap.plugins.registry import Registry
 from gnnswap.settings import Settings
@@ -28,7 +28,7 @@ class Written:
 def write_plugin(
     upstream: Upstream, name: str | None, seam: str | None, folder: Path, settings: Settings
 ) -> Written:
-    repository = checkout_path(upstream, settings).name.rpartition("-")[0]
+    repository = upstream.name
     name = name or re.sub(r"[^a-z0-9]+", "_", repository.lower())
     if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
         raise InputError(f"Give a --name of small letters, digits and underscores; {name!r} will not do.")

@@ -16,6 +16,9 @@ from gnnswap.settings import Settings
 from gnnswap.text import terminal_text
 
 _source_argument = click.argument("source", metavar="PATH_OR_URL")
+_folders_option = click.option(
+    "--folder", "folders", multiple=True, help="Fetch only this folder of a large repository. Repeats."
+)
 
 
 @click.group()
@@ -25,10 +28,15 @@ def plugin() -> None:
 
 @plugin.command()
 @_source_argument
+@_folders_option
 @parameters.with_settings
-def scan(source: str, settings: Settings) -> None:
+def scan(source: str, folders: tuple[str, ...], settings: Settings) -> None:
     """List a repository's candidate seams and missing imports. None of its code is run."""
-    root = Path(source) if Path(source).is_dir() else ensure_checkout(pin(source, None, settings), settings)
+    root = (
+        Path(source)
+        if Path(source).is_dir()
+        else ensure_checkout(pin(source, None, folders, settings), settings)
+    )
     found = scanning.scan(root)
     for problem in found.problems:
         note(problem)
@@ -55,19 +63,26 @@ def scan(source: str, settings: Settings) -> None:
 
 @plugin.command()
 @_source_argument
+@_folders_option
 @click.option("--name", help="[default: the repository's]")
 @click.option("--seam", help="One that `plugin scan` lists. [default: the first that can be made to work]")
 @click.option("--commit", help="What to pin. [default: HEAD]")
 @click.option("--out", type=parameters.FOLDER, default=".", help="Where the two files go. [default: here]")
 @parameters.with_settings
 def new(
-    source: str, name: str | None, seam: str | None, commit: str | None, out: Path, settings: Settings
+    source: str,
+    folders: tuple[str, ...],
+    name: str | None,
+    seam: str | None,
+    commit: str | None,
+    out: Path,
+    settings: Settings,
 ) -> None:
     """Write NAME_plugin.py, pinned to a commit, and a test of it. None of the repository's code is run.
 
     Only what is committed counts.
     """
-    upstream = pin(source, commit, settings)
+    upstream = pin(source, commit, folders, settings)
     written = write_plugin(upstream, name, seam, out, settings)
     model = written.guess.model
     lines = (

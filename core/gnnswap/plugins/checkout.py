@@ -22,9 +22,8 @@ _REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECT
 
 
 def checkout_path(upstream: Upstream, settings: Settings) -> Path:
-    name = re.split(r"[/:\\]", upstream.url.rstrip("/"))[-1].removesuffix(".git")
     parts = [re.sub(r"\W", "_", folder) for folder in upstream.folders]
-    return settings.vendor / "-".join([name, upstream.commit[:12], *parts])
+    return settings.vendor / "-".join([upstream.name, upstream.commit[:12], *parts])
 
 
 def ensure_checkout(upstream: Upstream, settings: Settings) -> Path:

@@ -30,6 +30,10 @@ class Upstream:
     folders: tuple[str, ...] = ()
     """Fetch only these and the top-level files, from a repository that also holds large data."""
 
+    @property
+    def name(self) -> str:
+        return re.split(r"[/:\\]", self.url.rstrip("/"))[-1].removesuffix(".git")
+
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[0-9a-f]{40}", self.commit):
             raise InputError(f"Pin {self.url} by its full 40-digit commit, not by {self.commit!r}.")
