@@ -18,7 +18,7 @@ from gnnswap.runs.devices import device_slots
 from gnnswap.runs.engine import Outcome, Progress
 from gnnswap.runs.launcher import Launcher
 from gnnswap.runs.local import run_here
-from gnnswap.runs.record import LOG, finished_spec, read_record
+from gnnswap.runs.record import LOG, finished_spec, one_run, read_record
 from gnnswap.runs.spec import RunSpec
 from gnnswap.runs.store import Store
 from gnnswap.settings import Settings
@@ -52,6 +52,7 @@ def distill(
 
     The distilled student and an undistilled one are stored as ordinary runs, on the teacher's device.
     """
+    run = one_run(run)
     first = finished_spec(run)
     if is_student(first):
         raise InputError(f"{run} is a student already. Name its teacher's run.")

@@ -7,9 +7,8 @@ from pathlib import Path
 import click
 
 from gnnswap.cli import parameters
-from gnnswap.errors import InputError
 from gnnswap.runs.launcher import Launcher
-from gnnswap.runs.record import RESULT, finished_spec
+from gnnswap.runs.record import finished_spec, one_run
 from gnnswap.settings import Settings
 from gnnswap.text import spreadsheet_text
 
@@ -27,7 +26,7 @@ def predict(run: Path, file: Path, best_first: bool, device: str | None, setting
     FILE is JSON Lines, a CSV with an arch or smiles column, or a .pt list of PyG Data. It needs no labels.
     Predictions are in the units of the label that the model was trained on.
     """
-    run = _one_run(run)
+    run = one_run(run)
     spec = finished_spec(run)
     with Launcher() as launcher:
         names, predictions = launcher.call(
@@ -39,10 +38,3 @@ def predict(run: Path, file: Path, best_first: bool, device: str | None, setting
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([(*names, "prediction"), *rows])
     click.echo(text.getvalue().encode(), nl=False)  # as bytes, it is UTF-8 in any locale
-
-
-def _one_run(folder: Path) -> Path:
-    runs = sorted(path.parent for path in folder.glob(f"seed*/{RESULT}"))
-    if len(runs) > 1:
-        raise InputError(f"{folder} holds {len(runs)} runs. Name one, such as {runs[0]}.")
-    return runs[0] if runs else folder

@@ -91,3 +91,10 @@ def finished_spec(folder: Path) -> RunSpec:
     if not (folder / MODEL).is_file():
         raise InputError(f"The run in {folder} has no {MODEL}.")
     return spec_of(record)
+
+
+def one_run(folder: Path) -> Path:
+    runs = sorted(path.parent for path in folder.glob(f"seed*/{RESULT}"))
+    if len(runs) > 1:
+        raise InputError(f"{folder} holds {len(runs)} runs. Name one, such as {runs[0]}.")
+    return runs[0] if runs else folder
