@@ -29,6 +29,7 @@ from gnnswap.runs.staging import Staged, stage
 from gnnswap.settings import Settings
 
 DEFAULT_PLUGIN = "pyg"
+_MULTI_HOP_MEMORY = 3  # a subgraph layer holds a row for each node of each neighbourhood
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,8 @@ def make_plan(
                 specs.update({spec.key: spec for spec in _specs(task, data, registry, machine)})
             except Incompatible as error:
                 _refuse(task.request, task.plugin, task.dataset, str(error), skipped)
+    if any(layer.info.multi_hop for task in tasks for layer in task.layers):
+        memory_mb *= _MULTI_HOP_MEMORY
     if not specs:
         raise InputError("\n".join(["Nothing can run.", *skipped]))
     return Plan(tuple(specs.values()), tuple(dict.fromkeys(skipped)), machine.devices, memory_mb, comparisons)

@@ -59,7 +59,7 @@ def match_parameters(model: nn.Module, slots: dict[str, Slot], choice: LayerChoi
         return count_parameters(build_sized(choice, slot))
 
     # Only widths that the heads divide, or the count would not rise steadily with the width.
-    step = int(choice.options.get("heads", 1))
+    step = int(choice.options.get("heads") or choice.options.get("base.heads") or 1)
 
     lowest = step * math.ceil(_NARROWEST / step)
 
