@@ -59,4 +59,5 @@ def _set_conv(layer: Any, x: Tensor, edge_index: Tensor) -> Tensor:
         summed = own.scatter_add(2, target, own.gather(2, source))
     mixed = torch.baddbmm(layer.b[:, :, None], layer.w[:, :, 0].mT, summed)
     heads = leaky_relu(mixed, slope) * layer.c[0, :, :, None]
-    return (heads.flatten(0, 1) if layer.concat else heads.sum(1)).T
+    # Back in the original's memory order, which the host's dropout fills its mask in.
+    return (heads.flatten(0, 1) if layer.concat else heads.sum(1)).T.contiguous()

@@ -9,6 +9,7 @@ import pytest
 import torch
 
 from support.commands import TOY, predictions
+from support.nb101_files import random_cells, write_tfrecord
 
 PIPELINES = Path(__file__).parents[2] / "examples" / "graphs" / "pipelines.jsonl"
 
@@ -39,7 +40,12 @@ def test_pinats_exact_patches(train, cells):
 
 
 @pytest.mark.checkout("pinat")
-def test_pinats_layer_as_matrix_products(train, cells, launcher, settings):
+@pytest.mark.parametrize("bench", ["nb101", "nb201"])
+def test_pinats_layer_as_matrix_products(train, cells, launcher, settings, tmp_path, bench):
+    if bench == "nb101":
+        write_tfrecord(tmp_path, random_cells(50))
+        cells = ("--plugin", "pinat", "--dataset", "nb101", "--data", tmp_path, "--train-size", 20)
+        settings = dataclasses.replace(settings, data=tmp_path)
     (record,) = train(*cells, "--layer", "upstream", "--epochs", 3, "--set", "lr=0.01")
     for graphs in (10, 50):  # a dense adjacency, and a sparse one
         gaps = launcher.call(

@@ -16,7 +16,8 @@ def step_gaps(folder, settings, patch, graphs):
         host = dataclasses.replace(
             predictor.host, run=dataclasses.replace(predictor.host.run, speed_patches=patches)
         )
-        model.zero_grad()
+        model.train().zero_grad()
+        torch.manual_seed(0)
         with host.sped_up(model):
             outputs = host.forward(predictor.state, model, sample)
             outputs.square().sum().backward()
