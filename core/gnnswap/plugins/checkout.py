@@ -75,9 +75,8 @@ def _fetch_commit(git: Git, upstream: Upstream) -> None:
     if upstream.folders:
         git.sparse_checkout("set", "--cone", "--", *upstream.folders)
         narrowing = ["--filter=blob:none"]
-        if git.ls_remote("--get-url", "origin").startswith(
-            "file://"
-        ):  # git's own server filters only if told
+        # A local mirror is served by git itself, which filters only when told to.
+        if str(git.ls_remote("--get-url", "origin")).startswith("file://"):
             git.config("remote.origin.uploadpack", "git -c uploadpack.allowFilter=true upload-pack")
     try:
         git.fetch("--depth=1", *narrowing, "origin", upstream.commit)
