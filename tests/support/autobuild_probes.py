@@ -29,7 +29,9 @@ def parity_gaps(folder, settings):
         assert set(graphs.ids[test]) == set(theirs)
         return max(abs(trained.outputs[row] - theirs[graphs.ids[row]]) for row in test)
 
-    return gap(), gap(lr=2e-4), gap(dataclasses.replace(dataset, edges=dataset.edges[:, ::-1]))
+    with mock.patch("gnnswap_autobuild.encoding.check_chains"):  # it would refuse them before parity could
+        reversed_edges = gap(dataclasses.replace(dataset, edges=dataset.edges[:, ::-1]))
+    return gap(), gap(lr=2e-4), reversed_edges
 
 
 def errors_without_patches(folder, settings):

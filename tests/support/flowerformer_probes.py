@@ -14,6 +14,7 @@ from gnnswap import Settings, ensure_checkout
 from gnnswap.options import resolve_options
 from gnnswap.plugins.context import Run
 from gnnswap.plugins.registry import Registry
+from gnnswap.plugins.speed import active_patches
 from gnnswap.runs.host import Host
 from gnnswap.runs.training import build_swapped, train
 from gnnswap.swap.patch import Swap
@@ -36,12 +37,12 @@ def _registry():
     return Registry()
 
 
-def host(layer="upstream", family="", seed=0, base=SMALL, **overrides):
+def host(layer="upstream", family="", seed=0, base=SMALL, dataset=None, **overrides):
     plugin, choice = _registry().host("flowerformer"), _registry().layer(layer)
     preset = plugin.info.presets[family].recipe if family else {}
     values = resolve_options(plugin.options, {**preset, **dict(base), **overrides}, "flowerformer")
     run = Run(
-        dataset="sample",
+        dataset=dataset or family,
         family=family,
         target="y",
         train_target="y",
@@ -53,6 +54,7 @@ def host(layer="upstream", family="", seed=0, base=SMALL, **overrides):
         source=_checkout(),
         settings=Settings.from_environment(),
         progress=lambda done, total: None,
+        speed_patches=frozenset(active_patches(plugin.info.speed_patches, values)),
     )
     plugin.call("set_up", run=run)
     return Host(
@@ -111,6 +113,7 @@ def splits():
 
     return {
         "21 on nb201": of(family="nb201", seed=21),
+        "21 on a file of cells": of(family="nb201", dataset="cells.csv", seed=21),
         "21 on other data": of(seed=21),
         "2021": of(seed=2021),
         "pinned": of(seed=5, split="1"),

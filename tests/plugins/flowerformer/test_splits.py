@@ -27,5 +27,6 @@ def test_the_seed_or_the_option_picks_the_upstreams_permutation(launcher):
     found = launcher.call("support.flowerformer_probes:splits")
     assert found["21 on nb201"] == list(range(250))
     assert found["21 on other data"] == np.random.RandomState(21).permutation(500)[:250].tolist()
+    assert found["21 on a file of cells"] == found["21 on other data"]
     assert found["pinned"] == found["2021"] == np.random.RandomState(2021).permutation(500)[:250].tolist()
     assert found["grouped and pinned"][0] == found["grouped and pinned"][1] != found["pinned"]

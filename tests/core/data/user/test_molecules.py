@@ -47,5 +47,5 @@ def test_a_bad_smiles_has_its_line_and_cause(tmp_path, capfd, smiles, cause):
 
 def test_the_extra_is_named_if_rdkit_is_missing(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "rdkit", None)
-    with pytest.raises(Unavailable, match=r"gnnswap\[molecules\]"):
+    with pytest.raises(Unavailable, match="pip install rdkit"):
         molecules(tmp_path, "CC")
