@@ -1,6 +1,6 @@
 """The speed patches, as records."""
 
-from gnnswap import FUSED_ADAM, KEEP_MEMORY, SpeedPatch
+from gnnswap import KEEP_MEMORY, SpeedPatch
 
 SKIP_VALIDATION = SpeedPatch("skip-validation", "no validation when the last epoch is scored; the same bits")
-SPEED_PATCHES = (SKIP_VALIDATION, KEEP_MEMORY, FUSED_ADAM)
+SPEED_PATCHES = (SKIP_VALIDATION, KEEP_MEMORY)

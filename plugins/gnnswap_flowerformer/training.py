@@ -10,7 +10,7 @@ from scipy.stats import kendalltau, spearmanr
 from torch import nn
 from torch.utils.data import DataLoader
 
-from gnnswap import FUSED_ADAM, Dataset, Prepared, Run
+from gnnswap import Dataset, Prepared, Run
 from gnnswap_flowerformer.data import collater, samples
 from gnnswap_flowerformer.patches import SKIP_VALIDATION
 from gnnswap_flowerformer.upstream import configure
@@ -25,9 +25,7 @@ def train(run: Run, dataset: Dataset, data: Prepared, model: nn.Module) -> dict[
     config = configure(run)
     optim, epochs = config.optim, config.optim.max_epoch
     train_epoch, evaluate = train_dict[f"{run.recipe['cells']}cell"]
-    optimiser = torch.optim.AdamW(
-        model.parameters(), lr=optim.base_lr, weight_decay=optim.weight_decay, fused=run.uses(FUSED_ADAM)
-    )
+    optimiser = torch.optim.AdamW(model.parameters(), lr=optim.base_lr, weight_decay=optim.weight_decay)
     schedule = cosine_with_warmup_scheduler(optimiser, optim.num_warmup_epochs, epochs)
     training, validation = _loaders(run, dataset, data)
     tracked = run.track(training, epochs)

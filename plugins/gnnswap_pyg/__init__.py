@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 import gnnswap
-from gnnswap import FUSED_ADAM, Option, PluginInfo, Preset, Seam, Slot, hookimpl
+from gnnswap import Option, PluginInfo, Preset, Seam, Slot, hookimpl
 
 if TYPE_CHECKING:
     from torch import nn
@@ -36,7 +36,6 @@ def describe() -> PluginInfo:
             "nb101": few_labels,
             "counting": Preset(recipe={"pooling": "sum", "loss": "labels"}),
         },
-        speed_patches=(FUSED_ADAM,),
         memory_mb=700,
     )
 

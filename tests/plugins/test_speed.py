@@ -85,8 +85,21 @@ def test_qua2sedimos_patches(train, launcher, settings, tmp_path):
     )
 
 
+FUSED = """
+import dataclasses, gnnswap, gnnswap_pyg
+from gnnswap_pyg import build_predictor, load_data
+
+@gnnswap.hookimpl
+def describe():
+    return dataclasses.replace(gnnswap_pyg.describe(), name="fused", speed_patches=(gnnswap.FUSED_ADAM,))
+"""
+
+
 def test_fast_is_recorded_kept_apart_and_within_rounding_for_a_step(cli, train, tmp_path):
+    (tmp_path / "fused.py").write_text(FUSED)
     command = (
+        "--plugin",
+        tmp_path / "fused.py",
         "--dataset",
         PIPELINES,
         "--layer",
@@ -137,5 +150,5 @@ def test_patches_are_on_for_scoring_and_off_for_the_audit_and_latency(train, tmp
 def test_a_misspelt_patch_is_refused(cli):
     assert (
         "Did you mean fused-adam"
-        in cli("run", "--layer", "gcn", "--set", "speed_off=fusedadam", status=2).stderr
+        in cli("run", "--plugin", "pinat", "--layer", "gcn", "--set", "speed_off=fusedadam", status=2).stderr
     )
