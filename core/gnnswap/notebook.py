@@ -10,10 +10,11 @@ from gnnswap.cli.sweep import sweep
 from gnnswap.cli.terminal import note
 from gnnswap.data.graphs import Dataset
 from gnnswap.plugins.registry import Registry
-from gnnswap.report.frames import load_results
+from gnnswap.report.frames import frame_of
+from gnnswap.report.results import to_result
 from gnnswap.runs import staging
 from gnnswap.runs.dispatch import planned
-from gnnswap.runs.store import Store
+from gnnswap.runs.store import PackedStore
 from gnnswap.runs.study import read_study, save_comparisons, study_requests
 from gnnswap.settings import Settings
 
@@ -38,10 +39,9 @@ def run_study(
     requests = (
         study_requests(study, "the study", Path()) if isinstance(study, Mapping) else read_study(Path(study))
     )
-    store = Store(Path(out))
+    store = PackedStore(Path(out))
     with planned(requests, Settings.from_environment(), device, jobs, scheduler, note) as (plan, runners):
         store.create()
         save_comparisons(plan.comparisons, store.root)
         outcomes = sweep(plan.specs, runners, store, force)
-    results = load_results(store.root)
-    return results[results["path"].isin([str(outcome.path) for outcome in outcomes])]
+    return frame_of((to_result(each.record, each.path), each.record) for each in outcomes)

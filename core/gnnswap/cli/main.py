@@ -13,6 +13,7 @@ INTERRUPTED = 130
 COMMANDS = {
     "run": ("gnnswap.cli.run:run", "Train layers inside plugins, and compare them."),
     "report": ("gnnswap.cli.report:report", "Compare stored runs: tables, verdicts and figures."),
+    "pack": ("gnnswap.cli.pack:pack", "Gather stored runs into one small table, to publish."),
     "verify": ("gnnswap.cli.verify:verify", "Check plugins against their upstreams' numbers."),
     "predict": ("gnnswap.cli.predict:predict", "Score new graphs with a stored model."),
     "explain": ("gnnswap.cli.explain:explain", "Show what a stored model has learnt."),

@@ -27,7 +27,7 @@ _NARROWEST = 40
 
 
 @click.command()
-@click.argument("folder", metavar="[DIR]", type=parameters.FOLDER, default="runs")
+@click.argument("folder", metavar="[DIR]", type=click.Path(path_type=Path), default="runs")
 @click.option("--metric", help="What to compare. [default: kendall_tau, else each task's first metric]")
 @click.option(
     "--baseline", default=UPSTREAM, show_default=True, metavar="LAYER", help="What to compare with."
@@ -40,7 +40,10 @@ _NARROWEST = 40
 def report(
     folder: Path, metric: str | None, baseline: str, form: str, html: Path | None, figures: Path | None
 ) -> None:
-    """Compare the runs stored under DIR (by default, runs), and say which differences exceed seed noise."""
+    """Compare the runs stored under DIR (by default, runs), and say which differences exceed seed noise.
+
+    DIR can also be a table from `pack`.
+    """
     from gnnswap.report.summary import report_on_folder
 
     found = report_on_folder(folder, metric, baseline)

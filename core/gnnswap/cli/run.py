@@ -14,7 +14,7 @@ from gnnswap.data.info import FileOptions
 from gnnswap.options import parse_numbers, parse_pairs
 from gnnswap.runs.dispatch import planned
 from gnnswap.runs.spec import Plan, Request
-from gnnswap.runs.store import Store
+from gnnswap.runs.store import PackedStore, Store
 from gnnswap.runs.study import read_study, save_comparisons
 from gnnswap.settings import Settings
 
@@ -76,7 +76,7 @@ def run(
         ):
             raise click.UsageError(f"--study says what to run, so {option.opts[0]} belongs in the file.")
     requests = read_study(study) if study else [_request(**what)]
-    store = Store(out)
+    store = PackedStore(out)
     with planned(requests, settings, device, jobs, scheduler, note) as (plan, runners):
         if dry_run:
             _print_plan(plan, store, force, as_json)

@@ -13,6 +13,7 @@ from gnnswap.cli.terminal import print_table
 from gnnswap.runs.engine import Outcome, Runner, execute
 from gnnswap.runs.spec import RunSpec
 from gnnswap.runs.store import Store
+from gnnswap.runs.table import TABLE
 from gnnswap.text import terminal_text
 
 if TYPE_CHECKING:
@@ -74,4 +75,5 @@ def _print_one(outcome: Outcome, found: "Findings") -> None:
     )
     for mark in found.marks:
         click.echo(paragraph(mark.text, terminal_width(), indent="    "))
-    click.echo(terminal_text(f"Stored in {outcome.path}"))
+    packed = f"This is its row of {TABLE}. For a model, add --force."
+    click.echo(terminal_text(f"Stored in {outcome.path}") if outcome.path else packed)

@@ -12,7 +12,8 @@ import pandas as pd
 from gnnswap.errors import InputError
 from gnnswap.layers.info import UPSTREAM
 from gnnswap.report.export import COLUMNS, flat_rows
-from gnnswap.report.results import Pair, Result, read_folder, to_result
+from gnnswap.report.reading import read_results
+from gnnswap.report.results import Pair, Result, to_result
 from gnnswap.report.summary import report_on_folder, summarise
 from gnnswap.runs.record import Record
 
@@ -26,9 +27,13 @@ def load_results(folder: str | os.PathLike[str] = "runs") -> pd.DataFrame:
     whole of result.json as text.
     """
     problems: list[str] = []
-    rows = [_run(result, record) for result, record in read_folder(Path(folder).expanduser(), problems)]
+    frame = frame_of(read_results(Path(folder).expanduser(), problems))
     _warn(problems)
-    frame = pd.DataFrame(rows)
+    return frame
+
+
+def frame_of(runs: Iterable[tuple[Result, Record]]) -> pd.DataFrame:
+    frame = pd.DataFrame([_run(result, record) for result, record in runs])
     return frame[[*frame.columns.drop(["path", "record"]), "path", "record"]]
 
 
@@ -67,7 +72,7 @@ def _run(result: Result, record: Record) -> dict[str, Any]:
         "train_graphs": result.train_graphs,
         "mean_nodes": result.mean_nodes,
         **{f"recipe.{name}": value for name, value in record["recipe"].items()},
-        "path": str(result.path),
+        "path": result.path and str(result.path),
         "record": json.dumps(record),
     }
     # A script's metric can have any name, `seed` included.

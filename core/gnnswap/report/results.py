@@ -1,22 +1,17 @@
 """Stored records, checked and cut down to what a report needs."""
 
 import json
-import os
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from gnnswap.errors import InputError
-from gnnswap.runs.record import RESULT, Record, read_record
+from gnnswap.runs.record import RESULT, Record
 
-COMPARISONS = "comparisons.json"
 Pair = tuple[str, str]
 Scores = Mapping[str, float | None]
 
-_SCRATCH = ".work"
-_RUN_FOLDER = re.compile(r"seed\d+-[0-9a-f]{12}")
 _NAMES = ("kind", "plugin", "dataset", "target", "train_target")
 # Provenance that this does not list sets tasks apart, so that a new field is never pooled by oversight.
 _OF_THE_LAYER = ("layer_sources", "student_results_version")
@@ -65,54 +60,12 @@ class Result:
     duplicate_share: float | None
 
 
-def to_result(record: Record, path: Path | None) -> Result:
-    """The error names the file and the field if any value has the wrong type."""
+def to_result(record: Record, path: Path | None, origin: str = "A result") -> Result:
+    """If a value has the wrong type, the error names the field, and the folder's file or else `origin`."""
     try:
         return _checked(record, path)
     except _WrongType as error:
-        raise InputError(f"{path / RESULT if path else 'A result'} is damaged: {error}") from None
-
-
-def read_folder(folder: Path, problems: list[str]) -> Iterator[tuple[Result, Record]]:
-    """Every result at any depth. What cannot be read is added to `problems`; none at all is an error."""
-    found = False
-    walk = os.walk(folder, onerror=lambda error: problems.append(f"{error.filename}: {error.strerror}."))
-    for parent, folders, files in walk if folder.is_dir() else ():
-        folders[:] = sorted(name for name in folders if name != _SCRATCH)
-        path = Path(parent)
-        if RESULT in files or _RUN_FOLDER.fullmatch(path.name):
-            try:
-                record = read_record(path)
-                result = to_result(record, path)
-            except InputError as error:
-                problems.append(str(error))
-            else:
-                found = True
-                yield result, record
-    if not found:
-        hint = (
-            f"There are no {'readable ' if problems else ''}results in {folder}. Name the folder that `run` "
-            "had as --out, or make some:\n  gnnswap run --layer upstream --layer gen --seeds 0-4"
-        )
-        raise InputError("\n".join([*problems, hint]))
-
-
-def read_comparisons(folder: Path, problems: list[str]) -> list[Pair]:
-    """The (layer, against) pairs that a study declared before it ran."""
-    path = folder / COMPARISONS
-    if not path.exists():
-        return []
-    try:
-        pairs = json.loads(path.read_bytes())
-    except (OSError, ValueError, RecursionError) as error:
-        problems.append(f"{path} cannot be read: {error}")
-        return []
-    if isinstance(pairs, list) and all(
-        isinstance(pair, list) and [type(name) for name in pair] == [str, str] for pair in pairs
-    ):
-        return [(layer, against) for layer, against in pairs]
-    problems.append(f"{path} is damaged: it must be a list of [layer, against] pairs.")
-    return []
+        raise InputError(f"{path / RESULT if path else origin} is damaged: {error}") from None
 
 
 class _WrongType(Exception):

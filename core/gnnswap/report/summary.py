@@ -9,7 +9,8 @@ from gnnswap.errors import unknown
 from gnnswap.layers.info import UPSTREAM
 from gnnswap.report.across import Across, rank_across
 from gnnswap.report.findings import Findings, examine, pairs_in
-from gnnswap.report.results import Pair, Result, read_comparisons, read_folder
+from gnnswap.report.reading import read_comparisons, read_results
+from gnnswap.report.results import Pair, Result
 from gnnswap.report.scores import Metric, choose_metric
 from gnnswap.report.tasks import group_tasks
 
@@ -28,7 +29,7 @@ def report_on_folder(
 ) -> Report:
     """Without `pairs`, those that the folder's study declared."""
     problems: list[str] = []
-    results = [result for result, _ in read_folder(folder, problems)]
+    results = [result for result, _ in read_results(folder, problems)]
     pairs = read_comparisons(folder, problems) if pairs is None else pairs
     return summarise(results, metric, baseline, pairs, problems)
 

@@ -26,7 +26,7 @@ class Outcome:
     spec: RunSpec
     record: Record
     path: Path | None
-    """`None` for a failure that could not be stored, or that would have replaced a finished result."""
+    """`None` for a run that is only in the table, and for a failure that was not stored."""
     reused: bool = False
 
     @property
@@ -53,7 +53,8 @@ def execute(
         with store.lock(spec).acquire(blocking=False):
             finished = store.finished(spec)
             if finished and not force:
-                return Outcome(spec, finished, store.path(spec), reused=True)
+                path = store.path(spec)
+                return Outcome(spec, finished, path if path.exists() else None, reused=True)
             on_progress(spec, 0, 0)
             with store.draft(spec) as draft:
                 try:

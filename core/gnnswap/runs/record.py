@@ -15,7 +15,7 @@ RESULT, PREDICTIONS, MODEL, LOG = "result.json", "predictions.csv", "model.pt", 
 Record = dict[str, Any]
 
 _NAMES = ("kind", "plugin", "dataset", "target", "train_target", "layer", "seed")
-_SECTIONS = (
+SECTIONS = (
     "metrics",
     "higher_is_better",
     "upstream_metrics",
@@ -36,7 +36,7 @@ def make_record(spec: RunSpec, error: str | None = None, **sections: Any) -> Rec
         **{name: getattr(spec, name) for name in _NAMES},
         "layer_options": dict(spec.layer_options),
         "recipe": dict(spec.recipe),
-        **{name: {} for name in _SECTIONS},
+        **{name: {} for name in SECTIONS},
         "departures": [],
         **sections,
         "data": dataclasses.asdict(spec.data),
@@ -68,14 +68,18 @@ def read_record(folder: Path) -> Record:
         record = json.loads(path.read_bytes())
     except (OSError, ValueError, RecursionError) as error:
         raise InputError(f"{path} cannot be read: {error}") from error
+    return check_record(record, path)
+
+
+def check_record(record: Any, origin: object) -> Record:
     if not isinstance(record, dict) or not isinstance(record.get("format"), int):
-        raise InputError(f"{path} is not a gnnswap result.")
+        raise InputError(f"{origin} is not a gnnswap result.")
     if record["format"] > FORMAT:
         raise InputError(
-            f"{path} has format {record['format']}, newer than this gnnswap's {FORMAT}. Upgrade it."
+            f"{origin} has format {record['format']}, newer than this gnnswap's {FORMAT}. Upgrade it."
         )
-    if missing := [name for name in ("status", *_NAMES, "recipe", *_SECTIONS, "data") if name not in record]:
-        raise InputError(f"{path} is damaged: it lacks {', '.join(missing)}.")
+    if missing := [name for name in ("status", *_NAMES, "recipe", *SECTIONS, "data") if name not in record]:
+        raise InputError(f"{origin} is damaged: it lacks {', '.join(missing)}.")
     return record
 
 

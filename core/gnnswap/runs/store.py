@@ -13,12 +13,15 @@ from filelock import BaseFileLock, FileLock
 from gnnswap.errors import InputError
 from gnnswap.runs.record import Record, read_record
 from gnnswap.runs.spec import RunSpec
+from gnnswap.runs.table import TABLE, key_of, read_table
+
+SCRATCH = ".work"
 
 
 class Store:
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
-        self._private = self.root / ".work"
+        self._private = self.root / SCRATCH
 
     def create(self) -> None:
         try:
@@ -43,6 +46,9 @@ class Store:
         """Held while a spec runs. The system releases it if its holder dies."""
         return FileLock(self._private / f"{spec.key}.lock")
 
+    def table_lock(self) -> BaseFileLock:
+        return FileLock(self._private / "table.lock")
+
     @contextmanager
     def draft(self, spec: RunSpec) -> Iterator[Path]:
         """An empty folder to `publish`, for the holder of the spec's lock."""
@@ -64,6 +70,21 @@ class Store:
         if path.exists():
             path.rename(draft.with_name("old"))
         return draft.rename(path)
+
+
+class PackedStore(Store):
+    """For commands that need no model, a run in the folder's table is finished too."""
+
+    def __init__(self, root: Path) -> None:
+        super().__init__(root)
+        problems: list[str] = []
+        rows = read_table(root / TABLE, problems) if (root / TABLE).exists() else ()
+        self._packed = {key_of(record, origin): record for origin, record in rows if record["status"] == "ok"}
+        if problems:
+            raise InputError(f"{problems[0]}\nMove the table away, or name another --out.")
+
+    def finished(self, spec: RunSpec) -> Record | None:
+        return super().finished(spec) or self._packed.get(spec.key)
 
 
 def _safe(name: str) -> str:
