@@ -19,10 +19,6 @@ if TYPE_CHECKING:
     from gnnswap.insights import Insights
 
 
-def _slot(in_channels: int, out_channels: int) -> Slot:
-    return Slot(in_channels, out_channels)
-
-
 @hookimpl
 def describe() -> PluginInfo:
     short = Preset(recipe={"epochs": 15, "batch_size": 16})
@@ -30,7 +26,7 @@ def describe() -> PluginInfo:
         name="qua2sedimo",
         summary="Qua2SeDiMo: ranks the quantisation configs of a diffusion denoiser; its own layer is GATv2",
         upstream=UPSTREAM,
-        seam=Seam("torch_geometric.nn.GATv2Conv", _slot),  # `make_predictor` looks it up there by name
+        seam=Seam("torch_geometric.nn.GATv2Conv", Slot),  # `make_predictor` looks it up there by name
         default_dataset="pixart-proxy",
         families=tuple(denoiser.family for denoiser in DENOISERS),
         options=(

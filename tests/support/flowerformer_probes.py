@@ -161,8 +161,8 @@ def every_layer(cells, seam):
 def _untrained(layer, dataset, **overrides):
     bound = host(layer, **overrides)
     data = bound.load_data(dataset)
-    model, _, dead = build_swapped(bound, dataset, data)
-    return bound, data, model, dead
+    model, _, audited = build_swapped(bound, dataset, data)
+    return bound, data, model, audited.dead_parameters
 
 
 def sweeps():

@@ -7,11 +7,9 @@ from pathlib import Path
 from git import Git, GitCommandError
 
 from gnnswap.errors import InputError, Unavailable
-from gnnswap.plugins.checkout import git_environment, git_reason
+from gnnswap.plugins.checkout import git_environment, git_reason, remote_head
 from gnnswap.plugins.info import Upstream
 from gnnswap.settings import Settings
-
-_ANSWER_SECONDS = 15
 
 
 def pin(source: str, commit: str | None, folders: tuple[str, ...], settings: Settings) -> Upstream:
@@ -22,12 +20,12 @@ def pin(source: str, commit: str | None, folders: tuple[str, ...], settings: Set
         if not re.match(r"\w+://|[\w.-]+@[\w.-]+:", source):
             raise InputError(f"{source} is neither a folder nor the address of a git repository.")
         try:
-            head = commit or Git().ls_remote("--", source, "HEAD", kill_after_timeout=_ANSWER_SECONDS)
+            head = commit or remote_head(Git(), source)
         except GitCommandError as error:
             raise Unavailable(
                 f"Cannot reach {source}: {git_reason(error)}\nClone it, and name the folder."
             ) from error
-    return Upstream(source, str(head).partition("\t")[0], folders=folders)
+    return Upstream(source, head, folders=folders)
 
 
 def _pin_folder(folder: str, commit: str | None) -> Upstream:

@@ -15,9 +15,10 @@ from gnnswap.distilling.specs import OPTIONS, is_student, student_specs
 from gnnswap.errors import InputError
 from gnnswap.options import parse_numbers, parse_pairs, resolve_options
 from gnnswap.runs.devices import device_slots
-from gnnswap.runs.engine import Outcome, Progress
+from gnnswap.runs.engine import Outcome
 from gnnswap.runs.launcher import Launcher
 from gnnswap.runs.local import run_here
+from gnnswap.runs.progress import Progress
 from gnnswap.runs.record import LOG, finished_spec, one_run, read_record
 from gnnswap.runs.spec import RunSpec
 from gnnswap.runs.store import Store

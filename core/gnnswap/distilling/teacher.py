@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 from torch_geometric.data import Data
 
+from gnnswap.data.batches import batches
 from gnnswap.data.graphs import Dataset
 from gnnswap.distilling.student import Lesson
 from gnnswap.errors import InputError
-from gnnswap.runs.host import batches
 from gnnswap.runs.predictor import Predictor
 
 

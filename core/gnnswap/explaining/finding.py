@@ -7,6 +7,7 @@ from gnnswap.distilling.specs import is_student
 from gnnswap.errors import InputError
 from gnnswap.runs.record import RESULT, finished_spec
 from gnnswap.runs.spec import RunSpec
+from gnnswap.runs.store import run_folders
 
 
 def find_runs(
@@ -14,12 +15,10 @@ def find_runs(
 ) -> dict[Path, RunSpec]:
     """A run that is named must be explainable. In a folder of runs, those that are not are passed over."""
     found: dict[Path, RunSpec] = {}
-    reasons: dict[str, None] = {}
+    reasons: list[str] = []
     for path in paths:
         named = (path / RESULT).is_file()
-        records = (record.relative_to(path) for record in sorted(path.rglob(RESULT)))
-        # Hidden folders hold runs that are still being written.
-        folders = [path / record.parent for record in records if not any(p[0] == "." for p in record.parts)]
+        folders = list(run_folders(path, reasons))
         if not folders:
             raise InputError(f"There are no runs in {path}. Name a folder that `gnnswap run` has written.")
         for folder in folders:
@@ -34,11 +33,11 @@ def find_runs(
             except InputError as error:
                 if named:
                     raise
-                reasons[str(error)] = None
+                reasons.append(str(error))
             else:
                 found[folder.resolve()] = spec
     if not found:
-        raise InputError("\n".join(["None of these runs can be explained.", *reasons]))
-    for reason in reasons:
+        raise InputError("\n".join(["None of these runs can be explained.", *dict.fromkeys(reasons)]))
+    for reason in dict.fromkeys(reasons):
         skipped(f"Skipped: {reason}")
     return found

@@ -49,7 +49,7 @@ def _fetch(upstream: Upstream, path: Path) -> None:
         git.init("--template=")
         git.config("core.autocrlf", "false")
         try:
-            git.ls_remote("--", upstream.url, "HEAD", kill_after_timeout=_ANSWER_SECONDS)
+            remote_head(git, upstream.url)  # fails quickly where there is no route
             _fetch_commit(git, upstream)
         except GitCommandError as error:
             raise Unavailable(
@@ -99,6 +99,10 @@ def _check(upstream: Upstream, path: Path) -> None:
         raise InputError(f"{path} is at {head[:12]}, not at the pinned {upstream.commit[:12]}.\n{remedy}")
     if changes:
         raise InputError(f"{path} is modified ({', '.join(line[3:] for line in changes[:3])}).\n{remedy}")
+
+
+def remote_head(git: Git, url: str) -> str:
+    return str(git.ls_remote("--", url, "HEAD", kill_after_timeout=_ANSWER_SECONDS)).partition("\t")[0]
 
 
 def git_reason(error: GitCommandError) -> str:

@@ -1,19 +1,15 @@
 """Finding a folder's results, in their own folders or in its table, and its declared comparisons."""
 
 import json
-import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from gnnswap.errors import InputError
 from gnnswap.report.results import Pair, Result, to_result
 from gnnswap.runs.record import RESULT, Record, read_record
-from gnnswap.runs.store import SCRATCH
+from gnnswap.runs.store import run_folders
 from gnnswap.runs.study import COMPARISONS
 from gnnswap.runs.table import TABLE, key_of, read_table
-
-_RUN_FOLDER = re.compile(r"seed\d+-[0-9a-f]{12}")
 
 
 def read_results(place: Path, problems: list[str]) -> Iterator[tuple[Result, Record]]:
@@ -25,7 +21,7 @@ def read_results(place: Path, problems: list[str]) -> Iterator[tuple[Result, Rec
     table = place if place.is_file() else place / TABLE
     rows = _in_table(table, problems) if table.exists() else {}
     found = False
-    for path in _run_folders(place, problems):
+    for path in run_folders(place, problems):
         try:
             record = read_record(path)
             result = to_result(record, path)
@@ -63,15 +59,6 @@ def read_comparisons(place: Path, problems: list[str]) -> list[Pair]:
         return [(layer, against) for layer, against in pairs]
     problems.append(f"{path} is damaged: it must be a list of [layer, against] pairs.")
     return []
-
-
-def _run_folders(root: Path, problems: list[str]) -> Iterator[Path]:
-    walk = os.walk(root, onerror=lambda error: problems.append(f"{error.filename}: {error.strerror}."))
-    for parent, folders, files in walk if root.is_dir() else ():
-        folders[:] = sorted(name for name in folders if name != SCRATCH)
-        path = Path(parent)
-        if RESULT in files or _RUN_FOLDER.fullmatch(path.name):
-            yield path
 
 
 def _in_table(path: Path, problems: list[str]) -> dict[str, tuple[Result, Record]]:

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from gnnswap.errors import GnnswapError, InputError, Unavailable
-from gnnswap.runs.engine import Progress
 from gnnswap.runs.launcher import Launcher
 from gnnswap.runs.local import run_here
+from gnnswap.runs.progress import Progress
 from gnnswap.runs.record import LOG, read_record, write_record
 from gnnswap.runs.spec import Machine, RunSpec
 from gnnswap.settings import Settings

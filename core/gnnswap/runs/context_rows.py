@@ -13,10 +13,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from gnnswap import metrics
+from gnnswap.data.batches import batches
 from gnnswap.data.graphs import Dataset
 from gnnswap.data.splits import Split
 from gnnswap.data.structure import generations
-from gnnswap.runs.host import batches
 from gnnswap.runs.spec import RunSpec
 from gnnswap.units import Calibration
 

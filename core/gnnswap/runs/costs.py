@@ -8,10 +8,11 @@ import time
 import torch
 from torch import nn
 
+from gnnswap.data.batches import batches
 from gnnswap.data.graphs import Dataset
 from gnnswap.layers.subgraphs.balls import forget_structures
 from gnnswap.plugins.context import State
-from gnnswap.runs.host import Host, batches
+from gnnswap.runs.host import Host
 
 _LATENCY_GRAPHS = 64
 _REPEATS = 5

@@ -10,11 +10,11 @@ from pathlib import Path
 from filelock import Timeout
 
 from gnnswap.errors import GnnswapError
+from gnnswap.runs.progress import Progress
 from gnnswap.runs.record import LOG, Record, make_record, read_record, write_record
 from gnnswap.runs.spec import RunSpec
 from gnnswap.runs.store import Store
 
-Progress = Callable[[int, int], None]
 Runner = Callable[[RunSpec, Path, Progress], None]
 """Fills an empty folder with a run's files, or raises `GnnswapError`. Each takes one run at a time."""
 

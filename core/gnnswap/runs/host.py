@@ -1,12 +1,10 @@
 """A plugin bound to one run, inside that run's process."""
 
 import dataclasses
-import json
 import os
 import shutil
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -17,6 +15,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from gnnswap.data.batches import batches
 from gnnswap.data.graphs import Dataset
 from gnnswap.data.splits import check_split
 from gnnswap.data.tensors import to_batch
@@ -28,14 +27,12 @@ from gnnswap.plugins.plugin import Plugin
 from gnnswap.plugins.registry import Registry
 from gnnswap.pointers import resolve
 from gnnswap.runs.devices import claim
+from gnnswap.runs.progress import progress_writer
 from gnnswap.runs.spec import RunSpec
 from gnnswap.settings import Settings
 from gnnswap.swap.patch import Swap, marked_slots, patched
 from gnnswap.swap.sizing import match_parameters
 from gnnswap.swap.streams import seed_everything
-
-_BATCH_GRAPHS = 512
-_BATCH_NODES = 4096
 
 
 @dataclass(frozen=True)
@@ -116,18 +113,6 @@ class Host:
         return outputs
 
 
-def batches(
-    graphs: Dataset, most_graphs: int = _BATCH_GRAPHS, most_nodes: int = _BATCH_NODES
-) -> Iterator[np.ndarray]:
-    """Consecutive positions, each lot within a budget of graphs and of nodes."""
-    start = 0
-    while start < len(graphs):
-        fitting = int(np.searchsorted(graphs.node_ptr, graphs.node_ptr[start] + most_nodes, side="right")) - 1
-        stop = min(max(fitting, start + 1), start + most_graphs)
-        yield np.arange(start, stop)
-        start = stop
-
-
 def open_host(spec: RunSpec, device: str, settings: Settings) -> Host:
     """Give this process over to one run: its device, threads, working directory and upstream."""
     kind = claim(device)
@@ -170,17 +155,3 @@ def make_run(spec: RunSpec, layer: LayerChoice, device: str, source: Path | None
         progress=progress_writer(),
         speed_patches=frozenset(spec.provenance["speed_patches"]),
     )
-
-
-def progress_writer() -> Callable[[int, int], None]:
-    """Tells the driver how far this process is, through the file that `Launcher.call` watches."""
-    path = Path(tempfile.gettempdir()) / "progress"
-    last = 0.0
-
-    def write(done: int, total: int) -> None:
-        nonlocal last
-        if time.monotonic() - last > 0.1 or done == total:
-            last = time.monotonic()
-            path.write_text(json.dumps([done, total]))
-
-    return write

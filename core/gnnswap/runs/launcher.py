@@ -10,12 +10,12 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable
 from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any, Self
 
 from gnnswap.errors import GnnswapError
+from gnnswap.runs.progress import Progress, relay_progress
 
 _POLL_SECONDS = 0.2
 _ENVIRONMENT = {
@@ -55,7 +55,7 @@ class Launcher:
         function: str,
         *arguments: Any,
         log: Path | None = None,
-        on_progress: Callable[[int, int], None] | None = None,
+        on_progress: Progress | None = None,
     ) -> Any:
         """What `module:function` returns. It prints to `log`, else stderr, and fails as `GnnswapError`."""
         job = Path(tempfile.mkdtemp(dir=self.folder))
@@ -69,8 +69,7 @@ class Launcher:
                 status = self._server.submit(job)
             while not wait([status], _POLL_SECONDS).done:
                 if on_progress:
-                    with contextlib.suppress(OSError, ValueError):  # not written yet, or half written
-                        on_progress(*json.loads((job / "progress").read_text()))
+                    relay_progress(job, on_progress)
             if status.result() != 0:
                 raise GnnswapError(_cause(status.result()))
             outcome = pickle.loads((job / "outcome").read_bytes())

@@ -4,8 +4,9 @@ from functools import partial
 from pathlib import Path
 
 from gnnswap.runs.devices import device_slots
-from gnnswap.runs.engine import Progress, Runner
+from gnnswap.runs.engine import Runner
 from gnnswap.runs.launcher import Launcher
+from gnnswap.runs.progress import Progress
 from gnnswap.runs.record import LOG
 from gnnswap.runs.spec import Plan, RunSpec
 from gnnswap.settings import Settings

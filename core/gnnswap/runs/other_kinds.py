@@ -26,7 +26,7 @@ def run_other_kind(spec: RunSpec, host: Host, dataset: Dataset, folder: Path) ->
         return host.predict(data.state, model, data.payload)
 
     model, slots = host.build(data.state, forward)
-    dead = audit(model, list(slots), host.swap, forward, graphs=1)
+    audited = audit(model, list(slots), host.swap, forward, graphs=1)
     arguments = {"run": host.run, "dataset": dataset, "data": data, "model": model}
     start = time.perf_counter()
     notes = host.plugin.call("fit", **arguments)
@@ -41,7 +41,7 @@ def run_other_kind(spec: RunSpec, host: Host, dataset: Dataset, folder: Path) ->
         spec,
         metrics={name: finite_or_none(value) for name, value in scores.items()},
         higher_is_better=dict(directions),
-        swap=describe_swap(model, slots, host.swap, dead),
+        swap=describe_swap(model, slots, host.swap, audited),
         cost={
             "train_seconds": seconds,
             "latency_ms_per_graph": None,

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from gnnswap.data.batches import batches
 from gnnswap.data.graphs import Dataset
 from gnnswap.data.structure import cyclic_graphs
 from gnnswap.data.user.cells import SPACES
@@ -12,7 +13,6 @@ from gnnswap.data.user.packing import node_layout
 from gnnswap.data.user.reading import read_graphs
 from gnnswap.data.user.recoding import recode
 from gnnswap.errors import GnnswapError, InputError, unknown
-from gnnswap.runs.host import batches
 from gnnswap.runs.predictor import Encoding, Predictor
 from gnnswap.runs.stored import reopen
 from gnnswap.settings import Settings

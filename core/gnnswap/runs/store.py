@@ -11,17 +11,18 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock
 
 from gnnswap.errors import InputError
-from gnnswap.runs.record import Record, read_record
+from gnnswap.runs.record import RESULT, Record, read_record
 from gnnswap.runs.spec import RunSpec
 from gnnswap.runs.table import TABLE, key_of, read_table
 
-SCRATCH = ".work"
+_SCRATCH = ".work"
+_RUN_FOLDER = re.compile(r"seed\d+-[0-9a-f]{12}")
 
 
 class Store:
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
-        self._private = self.root / SCRATCH
+        self._private = self.root / _SCRATCH
 
     def create(self) -> None:
         try:
@@ -85,6 +86,16 @@ class PackedStore(Store):
 
     def finished(self, spec: RunSpec) -> Record | None:
         return super().finished(spec) or self._packed.get(spec.key)
+
+
+def run_folders(root: Path, problems: list[str]) -> Iterator[Path]:
+    """At any depth, damaged ones too. Folders that cannot be listed are added to `problems`."""
+    walk = os.walk(root, onerror=lambda error: problems.append(f"{error.filename}: {error.strerror}."))
+    for parent, folders, files in walk if root.is_dir() else ():
+        folders[:] = sorted(name for name in folders if name != _SCRATCH)
+        path = Path(parent)
+        if RESULT in files or _RUN_FOLDER.fullmatch(path.name):
+            yield path
 
 
 def _safe(name: str) -> str:

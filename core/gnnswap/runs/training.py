@@ -11,7 +11,9 @@ import numpy as np
 from torch import Tensor, nn
 
 from gnnswap import metrics
+from gnnswap.data.batches import batches
 from gnnswap.data.graphs import Dataset
+from gnnswap.data.structure import directed_graphs
 from gnnswap.errors import GnnswapError, InputError
 from gnnswap.layers.info import Slot
 from gnnswap.plugins.context import Prepared
@@ -19,14 +21,14 @@ from gnnswap.runs.context_rows import context_scores
 from gnnswap.runs.costs import latency_ms_per_graph, peak_memory_mb
 from gnnswap.runs.default_fit import default_fit
 from gnnswap.runs.devices import installed_versions
-from gnnswap.runs.host import Host, batches, open_host
+from gnnswap.runs.host import Host, open_host
 from gnnswap.runs.other_kinds import run_other_kind
 from gnnswap.runs.predictor import Encoding, Predictor
 from gnnswap.runs.record import PREDICTIONS, make_record, write_record
 from gnnswap.runs.spec import RESULTS_VERSION, RunSpec
 from gnnswap.runs.staging import read_staged
 from gnnswap.settings import Settings
-from gnnswap.swap.audit import audit
+from gnnswap.swap.audit import Audited, audit
 from gnnswap.swap.summary import describe_swap
 from gnnswap.text import spreadsheet_text
 from gnnswap.units import Calibration
@@ -40,7 +42,7 @@ class Trained:
     data: Prepared
     outputs: np.ndarray
     """The model's, for every graph of the split; NaN for the others."""
-    dead_parameters: int
+    audited: Audited
     seconds: float
     notes: Mapping[str, Any]
 
@@ -60,12 +62,13 @@ def train_and_store(spec: RunSpec, device: str, settings: Settings, folder: Path
         run_other_kind(spec, host, dataset, folder)
 
 
-def build_swapped(host: Host, dataset: Dataset, data: Prepared) -> tuple[nn.Module, dict[str, Slot], int]:
-    """The untrained model with the run's layer in it, audited; its slots; and its dead parameters."""
+def build_swapped(host: Host, dataset: Dataset, data: Prepared) -> tuple[nn.Module, dict[str, Slot], Audited]:
+    """The untrained model with the run's layer in it, its slots, and what the audit saw."""
     training = dataset.subset(data.split.train)
     model, slots = host.build(data.state, lambda probe: host.outputs(data.state, probe, training))
-    with_edges_first = training.subset(np.argsort(training.edge_counts == 0, kind="stable"))
-    probes = with_edges_first.subset(range(max(2, len(next(batches(with_edges_first, _PROBE_GRAPHS))))))
+    # Directed graphs show the audit most, and those with no edges least.
+    ordered = training.subset(np.lexsort((training.edge_counts == 0, ~directed_graphs(training))))
+    probes = ordered.subset(range(max(2, len(next(batches(ordered, _PROBE_GRAPHS))))))
 
     def forward(probe: nn.Module, rows: Sequence[int]) -> Tensor:
         return host.forward(data.state, probe, probes.subset(rows))
@@ -80,7 +83,7 @@ def train(host: Host, dataset: Dataset) -> Trained:
         raise InputError(
             f"Every training graph has the same {host.run.train_target}: there is nothing to learn."
         )
-    model, slots, dead = build_swapped(host, dataset, data)
+    model, slots, audited = build_swapped(host, dataset, data)
     with host.sped_up(model):
         start, notes = time.perf_counter(), None
         if host.plugin.has("fit"):
@@ -97,7 +100,7 @@ def train(host: Host, dataset: Dataset) -> Trained:
                 )
     units = data.scaling or Calibration.fit(outputs[data.split.train], labels)
     predictor = Predictor(host, model, data.state, slots, units, Encoding.of(dataset))
-    return Trained(predictor, data, outputs, dead, seconds, notes or {})
+    return Trained(predictor, data, outputs, audited, seconds, notes or {})
 
 
 def store_result(
@@ -120,7 +123,7 @@ def store_result(
         metrics=metrics.score(labels, predictions, spec.data.higher_is_better),
         higher_is_better=metrics.HIGHER_IS_BETTER,
         upstream_metrics={name: metrics.finite_or_none(value) for name, value in (theirs or {}).items()},
-        swap=describe_swap(model, predictor.slots, host.swap, trained.dead_parameters),
+        swap=describe_swap(model, predictor.slots, host.swap, trained.audited),
         cost={
             "train_seconds": trained.seconds,
             "latency_ms_per_graph": latency_ms_per_graph(host, predictor.state, model, scored),

@@ -12,7 +12,7 @@ from torch_geometric.data import Data
 from torch_geometric.utils import is_sparse, to_edge_index
 
 from gnnswap.errors import AuditError
-from gnnswap.swap.flow import Call
+from gnnswap.swap.calls import Call
 
 _FROM_DATA = ("x", "edge_index", "edge_attr", "edge_weight", "batch")
 _EDGE_VALUES = re.compile(r"edge_?(attr|feat|emb|weight)\w*|pseudo|e")

@@ -17,13 +17,13 @@ from torch import Tensor, nn
 from torch_geometric.data import Data
 
 from gnnswap.errors import AuditError
+from gnnswap.layers.edges import one_way
 from gnnswap.layers.info import LayerChoice, Slot
 from gnnswap.scripts.arguments import Reading, first_reading, has_weights
 from gnnswap.scripts.ledger import Ledger
 from gnnswap.scripts.probes import audit_messages, reads_features
 from gnnswap.scripts.site import Original, Site, digest, put_in, swapped_in
-from gnnswap.swap.calls import detached, node_rows
-from gnnswap.swap.flow import Call
+from gnnswap.swap.calls import Call, detached, node_rows
 from gnnswap.swap.patch import Swap
 from gnnswap.swap.seam import Seam
 from gnnswap.swap.streams import current_state, undisturbed
@@ -34,7 +34,7 @@ class Exchange:
     def __init__(self, target: str, layer: LayerChoice, seed: int, ledger: Ledger) -> None:
         self.pairing = ""
         """Follows the random streams and the graphs at the first call, which no layer has touched yet."""
-        self.saw_edges = False
+        self.saw_edges = self.saw_one_way_edges = False
         self.building = False
         """While set, a layer of the swapped class is part of the new layer, and not the script's."""
         self._target, self._layer, self._seed, self._ledger = target, layer, seed, ledger
@@ -138,9 +138,10 @@ class Exchange:
             if self._layer.info.needs_degrees and is_training and not site.has_degrees:
                 self._count_degrees(swapped, site, reading, call)
         if not site.audited:
-            source, target = reading.graph(call).edge_index
-            if (source != target).any():
+            edge_index = reading.graph(call).edge_index
+            if (edge_index[0] != edge_index[1]).any():
                 site.audited = self.saw_edges = True
+                self.saw_one_way_edges |= bool(one_way(edge_index).any())
                 with undisturbed(), torch.inference_mode(False):
                     layer = swapped or Original(module, site)
                     audit_messages(site.place, layer, reading, call, self._swap(site, reading))

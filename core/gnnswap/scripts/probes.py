@@ -10,8 +10,7 @@ from torch import Tensor, nn
 
 from gnnswap.scripts.arguments import Reading
 from gnnswap.swap.audit import check_messages
-from gnnswap.swap.calls import detached, node_rows
-from gnnswap.swap.flow import Call
+from gnnswap.swap.calls import Call, detached, node_rows
 from gnnswap.swap.patch import Swap
 from gnnswap.swap.swapped import Swapped
 

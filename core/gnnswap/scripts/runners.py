@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gnnswap.errors import GnnswapError, InputError
-from gnnswap.runs.engine import Progress
 from gnnswap.runs.launcher import Launcher
+from gnnswap.runs.progress import Progress
 from gnnswap.runs.record import LOG, Record, read_record
 from gnnswap.runs.spec import RunSpec
 from gnnswap.runs.store import Store

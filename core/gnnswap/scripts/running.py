@@ -16,7 +16,7 @@ from gnnswap.errors import GnnswapError, InputError
 from gnnswap.plugins.registry import Registry
 from gnnswap.runs.costs import peak_memory_mb
 from gnnswap.runs.devices import claim
-from gnnswap.runs.host import progress_writer
+from gnnswap.runs.progress import progress_writer
 from gnnswap.runs.record import LOG, make_record, write_record
 from gnnswap.runs.spec import RunSpec
 from gnnswap.scripts.classes import when_defined
@@ -65,7 +65,7 @@ def run_and_store(spec: RunSpec, job: Job, device: str, folder: Path) -> None:
             "replaced": len(ledger.entries),
             **ledger.sizes(),
             "edge_features": any(entry.edge_features for entry in ledger.entries),
-            "symmetrised": layer.info.symmetrises,
+            "symmetrised": layer.info.symmetrises and exchange.saw_one_way_edges,
             "attention": layer.info.attention,
         },
         cost={"train_seconds": seconds, "latency_ms_per_graph": None, "peak_memory_mb": peak_memory_mb(kind)},

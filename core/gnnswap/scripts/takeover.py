@@ -19,7 +19,7 @@ from gnnswap.scripts.files import library_folders
 from gnnswap.scripts.ledger import Ledger
 from gnnswap.scripts.runners import NothingReplaced
 from gnnswap.scripts.site import SITE, Site, adapt_state, parts_of, site_of, swapped_in
-from gnnswap.swap.flow import Call
+from gnnswap.swap.calls import Call
 
 _WIDTHS = ("channels", "in_", "out_", "nin", "nout")
 _FOREIGN = (

@@ -3,6 +3,7 @@
 import copy
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -10,8 +11,8 @@ import torch
 from torch import Tensor, nn
 
 from gnnswap.errors import AuditError
-from gnnswap.swap.calls import detached, node_rows
-from gnnswap.swap.flow import Call, carried, on_a_cycle, sample_edges
+from gnnswap.swap.calls import Call, detached, node_rows
+from gnnswap.swap.flow import carried, is_directed, on_a_cycle, sample_edges
 from gnnswap.swap.patch import Swap
 from gnnswap.swap.streams import undisturbed
 from gnnswap.swap.swapped import original_of
@@ -20,8 +21,17 @@ Forward = Callable[[nn.Module, Sequence[int]], Tensor]
 """Runs a model on some of the probe graphs, as one batch, and gives an output per graph."""
 
 
-def audit(model: nn.Module, slots: Sequence[str], swap: Swap, forward: Forward, graphs: int) -> int:
-    """Check a copy of `model` on `graphs` probe graphs. Gives the count of its slots' dead parameters."""
+@dataclass(frozen=True)
+class Audited:
+    """What a passed audit saw of the slots."""
+
+    dead_parameters: int
+    directed: bool
+    """Some edge lacks its reverse. Where none does, a layer that symmetrises sees nothing more."""
+
+
+def audit(model: nn.Module, slots: Sequence[str], swap: Swap, forward: Forward, graphs: int) -> Audited:
+    """Check a copy of `model` on `graphs` probe graphs."""
     with undisturbed():
         model = copy.deepcopy(model).eval()
         layers = {name: model.get_submodule(name) for name in slots}
@@ -48,7 +58,10 @@ def audit(model: nn.Module, slots: Sequence[str], swap: Swap, forward: Forward, 
             check_messages(name, layer, calls[name], swap)
         if graphs > 1:
             _check_batch_independence(model, forward, together.detach(), swap)
-        return sum(p.numel() for layer in layers.values() for p in _trainable(layer) if not _has_gradient(p))
+        return Audited(
+            sum(p.numel() for layer in layers.values() for p in _trainable(layer) if not _has_gradient(p)),
+            any(is_directed(original_of(layers[name]), call) for name in slots for call in calls[name]),
+        )
 
 
 def check_gradient(name: str, layer: nn.Module, reached: Sequence[bool]) -> None:

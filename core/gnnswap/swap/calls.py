@@ -3,10 +3,19 @@
 import copy
 import inspect
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from torch import Tensor, nn
 from torch_geometric.data import Data
+
+
+@dataclass(frozen=True)
+class Call:
+    """A host's call of one of its layers."""
+
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
 
 
 def bind(original: nn.Module, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> inspect.BoundArguments:

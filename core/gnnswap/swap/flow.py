@@ -2,8 +2,6 @@
 
 import inspect
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
@@ -12,19 +10,12 @@ from scipy.sparse.csgraph import connected_components
 from torch import Tensor, nn
 from torch_geometric.data import Data
 
-from gnnswap.swap.calls import bind, detached, node_rows
+from gnnswap.layers.edges import one_way
+from gnnswap.swap.calls import Call, bind, detached, node_rows
 
 Pair = tuple[int, int]
 _EDGES = 4
 _TRIALS = 3
-
-
-@dataclass(frozen=True)
-class Call:
-    """A host's call of one of its layers."""
-
-    args: tuple[Any, ...]
-    kwargs: dict[str, Any]
 
 
 def sample_edges(original: nn.Module, call: Call) -> list[Pair]:
@@ -32,6 +23,10 @@ def sample_edges(original: nn.Module, call: Call) -> list[Pair]:
     edges = _edges(original, call)
     spread = torch.linspace(0, len(edges) - 1, _EDGES if len(edges) else 0).long()
     return list(dict.fromkeys((source, target) for source, target in edges[spread].tolist()))
+
+
+def is_directed(original: nn.Module, call: Call) -> bool:
+    return bool(one_way(_edges(original, call).T).any())
 
 
 def on_a_cycle(original: nn.Module, call: Call, pair: Pair) -> bool:

@@ -246,7 +246,7 @@ def test_dead_parameters_are_counted_not_refused():
         layer.spare = nn.Parameter(torch.ones(7))
         return layer
 
-    assert audited(custom(with_spare)) == 14
+    assert audited(custom(with_spare)).dead_parameters == 14
 
 
 @pytest.mark.parametrize("name", ["mlp", *STANDARD, "gat:heads=2"])

@@ -1,3 +1,7 @@
+import json
+
+import pytest
+
 from gnnswap.layers.catalog import ALL
 from support.commands import predictions
 
@@ -10,6 +14,19 @@ def test_every_layer_trains_and_no_two_agree(train, tmp_path):
     ]
     assert len(set(predictions(records).values())) == len(ALL)
     assert [record["layer"] for record in records if record["swap"]["symmetrised"]] == ["cheb"]
+
+
+@pytest.mark.parametrize("directed", [0, 1])
+def test_symmetrising_is_marked_only_where_some_edge_lacks_its_reverse(train, tmp_path, directed):
+    with (tmp_path / "paths.jsonl").open("w") as stream:
+        for size in range(3, 40):
+            edges = [[node, node + 1] for node in range(size - 1)]
+            edges += [] if directed and size == 30 else [edge[::-1] for edge in edges]
+            split = "test" if size < 6 else "train"
+            graph = {"nodes": list(("ab" * size)[:size]), "edges": edges, "y": size, "split": split}
+            print(json.dumps(graph), file=stream)
+    (record,) = train("--dataset", tmp_path / "paths.jsonl", "--layer", "cheb", "--epochs", 1)
+    assert record["swap"]["symmetrised"] == directed
 
 
 def test_the_default_recipe_ranks_nas_bench_201(train):
