@@ -4,6 +4,7 @@ A fence with `title="name"` is saved under that name. `sh` and `python` fences r
 """
 
 import re
+import runpy
 import shlex
 import shutil
 from pathlib import Path
@@ -77,3 +78,8 @@ def test_links_lead_somewhere(page):
             assert anchor in [
                 re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
             ]
+
+
+def test_the_command_line_reference_is_current(capsys):
+    runpy.run_path(str(ROOT / "docs/cli_page.py"), run_name="__main__")
+    assert capsys.readouterr().out == (ROOT / "docs/cli.md").read_text(), "Run docs/cli_page.py again."
