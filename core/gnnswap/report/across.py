@@ -132,10 +132,10 @@ def _common_layers(sets: Sequence[frozenset[str]]) -> list[str]:
 
 def _merits(findings: Findings, layers: Sequence[str]) -> list[float]:
     """A layer that ran and never scored comes last, by as much as the others are spread."""
-    scores = [findings.rows[name].score for name in layers]
-    known = [findings.metric.merit(score.mean) for score in scores if score] or [0.0]
+    means = [findings.rows[name].adjusted_mean for name in layers]
+    known = [findings.metric.merit(mean) for mean in means if mean is not None] or [0.0]
     last = min(known) - (max(known) - min(known) or abs(min(known)) or 1.0)
-    return [findings.metric.merit(score.mean) if score else last for score in scores]
+    return [last if mean is None else findings.metric.merit(mean) for mean in means]
 
 
 def _ranking(graphs: str, layers: Sequence[str], merits: Sequence[Sequence[float]]) -> Ranking:

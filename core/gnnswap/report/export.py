@@ -20,7 +20,7 @@ from gnnswap.text import spreadsheet_text
 FORMAT = 1
 COLUMNS = (
     *("task", "plugin", "dataset", "target", "labels", "metric", "higher_is_better", "role", "layer"),
-    *("seeds", "failed", "undefined", "mean", "sd", "low", "high"),
+    *("seeds", "failed", "undefined", "mean", "adjusted_mean", "sd", "low", "high"),
     *("against", "pairs", "difference", "difference_low", "difference_high"),
     *("p", "p_holm", "verdict", "seeds_needed", "best", "tied"),
     *("layer_parameters", "total_parameters", "latency_ms_per_graph", "peak_memory_mb", "train_seconds"),
@@ -110,6 +110,7 @@ def _row(row: Row) -> dict[str, Any]:
         "failed": len(row.failed),
         "undefined": len(row.undefined),
         "mean": row.score.mean if row.score else None,
+        "adjusted_mean": row.adjusted_mean,
         "sd": row.score.sd if row.score else None,
         "low": low,
         "high": high,

@@ -72,8 +72,9 @@ def pictures(report: Report, problems: list[str]) -> Iterator[Picture]:
         by_metric[found.metric].append(found)
     for number, tasks in enumerate(by_metric.values(), start=1):
         caption = (
-            "Each layer's mean score, coloured by its rank within the task. ▲ and ▼ mark the layers that are "
-            "separably better and worse than the baseline, and * those that lost seeds."
+            "Each layer's mean score, adjusted for any seeds that it lacks, and coloured by its rank within "
+            "the task. ▲ and ▼ mark the layers that are separably better and worse than the baseline, and * "
+            "those that lost seeds."
         )
         name = "heatmap" if number == 1 else f"heatmap-{number}"
         wide = len({layer for found in tasks for layer in found.rows}) > _NARROW_LAYERS

@@ -64,7 +64,7 @@ def _pairing(rows: Sequence[Row], reference: Row) -> Iterator[Mark]:
     if layers := tuple(row.name for row in rows if row.scores and reference.scores and unlike(row)):
         text = (
             f"Ran on other seeds or folds than {reference.name}, so the means are not like for like. "
-            "Differences use only the seeds that both have, with the same folds."
+            "Differences use only the seeds that both have, with the same folds, and the order allows for it."
         )
         yield Mark("unpaired", text, layers)
 

@@ -3,6 +3,7 @@
 import itertools
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from matplotlib import colormaps
@@ -52,7 +53,7 @@ def heat_map(tasks: Sequence[Findings]) -> Figure:
     for y, (found, place) in enumerate(zip(tasks, places, strict=True)):
         for x, name in enumerate(layers):
             if row := found.rows.get(name):
-                text = found.precision.plain(row.score.mean) if row.score else "no score"
+                text = "no score" if row.adjusted_mean is None else found.precision.plain(row.adjusted_mean)
                 colour = "white" if place.get(name, 0) > 0.5 else "black"
                 text += _sign(found, name) + ("*" if row.lost else "")
                 axes.text(x + 0.5, y + 0.5, text, ha="center", va="center", color=colour, size=8)
@@ -100,7 +101,7 @@ def intervals(found: Findings) -> Figure:
 def latency(found: Findings, rows: Sequence[Row]) -> Figure:
     """`rows` have a score and a latency."""
     costs = [row.costs.latency_ms_per_graph or 0.0 for row in rows]
-    scores = [row.score for row in rows if row.score]
+    scores = [replace(row.score, mean=row.adjusted_mean or 0.0) for row in rows if row.score]
     front = pareto_front(costs, [found.metric.merit(score.mean) for score in scores])
     crowded = len(rows) > _MOST_LABELS
     size = (_WIDTH + 1.2, max(3.8, 1.2 + 0.19 * len(rows))) if crowded else (_WIDTH, 3.5)
@@ -214,7 +215,8 @@ def _label_points(axes: Axes, names: Sequence[str], points: Sequence[tuple[float
 
 def _places(found: Findings) -> dict[str, float]:
     """From 0 for the first layer to 1 for the last."""
-    merits = {name: found.metric.merit(row.score.mean) for name, row in found.rows.items() if row.score}
+    means = {name: row.adjusted_mean for name, row in found.rows.items()}
+    merits = {name: found.metric.merit(mean) for name, mean in means.items() if mean is not None}
     places = ranks(list(merits.values()))
     return {name: (place - 1) / max(len(merits) - 1, 1) for name, place in zip(merits, places, strict=True)}
 

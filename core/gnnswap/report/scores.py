@@ -3,12 +3,12 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median
 from typing import NamedTuple
 
 from gnnswap.report.results import Result
-from gnnswap.report.statistics import Estimate, PairedTest, estimate, paired_test
+from gnnswap.report.statistics import Estimate, PairedTest, adjusted_means, estimate, paired_test
 from gnnswap.report.tasks import Task
 
 DEFAULT_METRIC = "kendall_tau"
@@ -54,6 +54,8 @@ class Row:
     undefined: tuple[int, ...]
     """Seeds. One failed or undefined fold loses its whole seed, as the other folds alone would flatter it."""
     costs: Costs
+    adjusted_mean: float | None = None
+    """The mean, allowing for the seeds that others have and it lacks. Rows are ranked by it."""
 
     @property
     def lost(self) -> int:
@@ -81,7 +83,7 @@ def choose_metric(task: Task, name: str | None) -> Metric | None:
 
 
 def layer_rows(task: Task, metric: Metric) -> list[Row]:
-    """From the best mean to the worst, then the layers with no score."""
+    """From the best adjusted mean to the worst, then the layers with no score."""
     rows = [
         _row(
             name,
@@ -141,5 +143,10 @@ def _costs(results: Sequence[Result], environment: str) -> Costs:
     )
 
 
-def _ranked(rows: Iterable[Row], metric: Metric) -> list[Row]:
-    return sorted(rows, key=lambda row: -metric.merit(row.score.mean) if row.score else math.inf)
+def _ranked(rows: Sequence[Row], metric: Metric) -> list[Row]:
+    scored = [row for row in rows if row.score]
+    pairs = zip(adjusted_means([row.scores for row in scored]), scored, strict=True)
+    ranked = [
+        replace(row, adjusted_mean=mean) for mean, row in sorted(pairs, key=lambda p: -metric.merit(p[0]))
+    ]
+    return [*ranked, *(row for row in rows if not row.score)]

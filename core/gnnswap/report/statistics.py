@@ -7,9 +7,11 @@ takes longer to check each call's arguments than the rest of the report takes in
 import bisect
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
 from scipy import special
 
 ALPHA = 0.05
@@ -53,6 +55,26 @@ def estimate(values: Sequence[float], scale: float | None = None) -> Estimate:
     if sd <= rounding:
         return Estimate(n, mean if abs(mean) > rounding else 0.0, 0.0, None)
     return Estimate(n, mean, sd, _critical(n - 1, ALPHA) * sd / math.sqrt(n))
+
+
+def adjusted_means(rows: Sequence[Mapping[Any, float]]) -> list[float]:
+    """What each row would average over all the seeds, by least squares on score = row + seed.
+
+    A row that ran only the easy seeds is not flattered by them. Where all ran the same, these are the means.
+    """
+    means = [math.fsum(row.values()) / len(row) for row in rows]
+    seeds = list(dict.fromkeys(seed for row in rows for seed in row))
+    if all(len(row) == len(seeds) for row in rows):
+        return means
+    ran = np.array([[seed in row for seed in seeds] for row in rows], float)
+    residuals = ran * (np.array([[row.get(seed, 0.0) for seed in seeds] for row in rows]).T - means).T
+    shares = ran / ran.sum(axis=0)
+    # The normal equations with the seeds eliminated. Rows that no shared seed links are left as they are.
+    shifts = np.linalg.lstsq(
+        np.diag(ran.sum(axis=1)) - shares @ ran.T, -shares @ residuals.sum(axis=0), 1e-10
+    )[0]
+    seed_effects = (shares * (residuals - shifts[:, None])).sum(axis=0)
+    return (means + shifts + seed_effects.mean()).tolist()
 
 
 def paired_test(first: Sequence[float], second: Sequence[float]) -> PairedTest:
