@@ -83,3 +83,10 @@ def test_links_lead_somewhere(page):
 def test_the_command_line_reference_is_current(capsys):
     runpy.run_path(str(ROOT / "docs/cli_page.py"), run_name="__main__")
     assert capsys.readouterr().out == (ROOT / "docs/cli.md").read_text(), "Run docs/cli_page.py again."
+
+
+def test_the_findings_tables_are_those_of_the_published_records():
+    page = (ROOT / "docs/findings.md").read_text()
+    tables = runpy.run_path(str(ROOT / "runs/study/tables.py"))["tables"]()
+    assert tables
+    assert [table for table in tables if table not in page] == []
