@@ -1,6 +1,7 @@
 """The real command in a real process, for tests of signals and clusters."""
 
 import json
+import signal
 import subprocess
 import sys
 import time
@@ -13,6 +14,8 @@ TOY = Path(__file__).with_name("toy.py")
 
 def start(*arguments, **popen):
     command = [sys.executable, "-m", "gnnswap", *map(str, arguments)]
+    # A suite that a script started in the background would pass on its own deafness to Ctrl-C.
+    popen["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **popen)
 
 
