@@ -24,13 +24,6 @@ def is_chains(dataset: Dataset) -> bool:
     return bool(np.bincount(dataset.edge_index()[1], minlength=1).max() <= 1)
 
 
-def directed_graphs(dataset: Dataset) -> np.ndarray:
-    """A mask of the graphs in which some edge lacks its reverse."""
-    source, target = dataset.edge_index()
-    one_way = ~np.isin((target << 32) + source, (source << 32) + target)
-    return np.bincount(np.repeat(np.arange(len(dataset)), dataset.edge_counts), one_way, len(dataset)) > 0
-
-
 def generations(dataset: Dataset) -> np.ndarray:
     """Each node's longest distance from a source, or -1 for a node on or behind a cycle."""
     source, target = dataset.edge_index()

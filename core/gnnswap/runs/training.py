@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor, nn
 
 from gnnswap import metrics
 from gnnswap.data.batches import batches
 from gnnswap.data.graphs import Dataset
-from gnnswap.data.structure import directed_graphs
 from gnnswap.errors import GnnswapError, InputError
+from gnnswap.layers.edges import one_way
 from gnnswap.layers.info import Slot
 from gnnswap.plugins.context import Prepared
 from gnnswap.runs.context_rows import context_scores
@@ -67,13 +68,19 @@ def build_swapped(host: Host, dataset: Dataset, data: Prepared) -> tuple[nn.Modu
     training = dataset.subset(data.split.train)
     model, slots = host.build(data.state, lambda probe: host.outputs(data.state, probe, training))
     # Directed graphs show the audit most, and those with no edges least.
-    ordered = training.subset(np.lexsort((training.edge_counts == 0, ~directed_graphs(training))))
+    ordered = training.subset(np.lexsort((training.edge_counts == 0, ~_directed_graphs(training))))
     probes = ordered.subset(range(max(2, len(next(batches(ordered, _PROBE_GRAPHS))))))
 
     def forward(probe: nn.Module, rows: Sequence[int]) -> Tensor:
         return host.forward(data.state, probe, probes.subset(rows))
 
     return model, slots, audit(model, list(slots), host.swap, forward, len(probes))
+
+
+def _directed_graphs(graphs: Dataset) -> np.ndarray:
+    """A mask of the graphs in which some edge lacks its reverse."""
+    owners = np.repeat(np.arange(len(graphs)), graphs.edge_counts)
+    return np.bincount(owners, one_way(torch.from_numpy(graphs.edge_index())).numpy(), len(graphs)) > 0
 
 
 def train(host: Host, dataset: Dataset) -> Trained:
