@@ -18,6 +18,8 @@ class Slot:
     edge_width: int = 0
     degrees: tuple[int, ...] = ()
     """In-degree histogram of the training graphs. The core fills it for layers that need it."""
+    reused: bool = False
+    """The host calls the layer several times in one pass. The core fills it."""
 
 
 @dataclass(frozen=True)

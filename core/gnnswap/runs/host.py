@@ -31,6 +31,7 @@ from gnnswap.runs.progress import progress_writer
 from gnnswap.runs.spec import RunSpec
 from gnnswap.settings import Settings
 from gnnswap.swap.patch import Swap, marked_slots, patched
+from gnnswap.swap.reuse import with_reuse
 from gnnswap.swap.sizing import match_parameters
 from gnnswap.swap.streams import seed_everything
 
@@ -59,10 +60,15 @@ class Host:
         return model.to(self.run.device), marked_slots(model)
 
     def build(
-        self, state: State, run_training_graphs: Callable[[nn.Module], object]
+        self,
+        state: State,
+        one_pass: Callable[[nn.Module], object],
+        run_training_graphs: Callable[[nn.Module], object],
     ) -> tuple[nn.Module, dict[str, Slot]]:
         """The untrained model with the run's layer in it, and its slots."""
         model, slots = self.build_original(state)
+        if not self.run.layer.is_upstream:
+            slots = with_reuse(model, slots, one_pass)
         if self.run.layer.info.needs_degrees:
             slots = self.swap.with_degrees(model, slots, run_training_graphs)
         if self.run.recipe["match_params"] and not self.run.layer.is_upstream:

@@ -15,6 +15,7 @@ from gnnswap.runs.costs import peak_memory_mb
 from gnnswap.runs.host import Host
 from gnnswap.runs.record import make_record, write_record
 from gnnswap.runs.spec import RunSpec
+from gnnswap.swap import reuse
 from gnnswap.swap.audit import audit
 from gnnswap.swap.summary import describe_swap
 
@@ -25,7 +26,7 @@ def run_other_kind(spec: RunSpec, host: Host, dataset: Dataset, folder: Path) ->
     def forward(model: torch.nn.Module, rows: object = None) -> torch.Tensor:
         return host.predict(data.state, model, data.payload)
 
-    model, slots = host.build(data.state, forward)
+    model, slots = host.build(data.state, forward, forward)
     audited = audit(model, list(slots), host.swap, forward, graphs=1)
     arguments = {"run": host.run, "dataset": dataset, "data": data, "model": model}
     start = time.perf_counter()
@@ -49,6 +50,6 @@ def run_other_kind(spec: RunSpec, host: Host, dataset: Dataset, folder: Path) ->
         },
         split={part: len(getattr(data.split, part)) for part in ("train", "validation", "test")},
         training=notes or {},
-        departures=list(data.departures),
+        departures=[*data.departures, *reuse.departures(model)],
     )
     write_record(record, folder)

@@ -29,6 +29,7 @@ from gnnswap.runs.record import PREDICTIONS, make_record, write_record
 from gnnswap.runs.spec import RESULTS_VERSION, RunSpec
 from gnnswap.runs.staging import read_staged
 from gnnswap.settings import Settings
+from gnnswap.swap import reuse
 from gnnswap.swap.audit import Audited, audit
 from gnnswap.swap.summary import describe_swap
 from gnnswap.text import spreadsheet_text
@@ -66,7 +67,6 @@ def train_and_store(spec: RunSpec, device: str, settings: Settings, folder: Path
 def build_swapped(host: Host, dataset: Dataset, data: Prepared) -> tuple[nn.Module, dict[str, Slot], Audited]:
     """The untrained model with the run's layer in it, its slots, and what the audit saw."""
     training = dataset.subset(data.split.train)
-    model, slots = host.build(data.state, lambda probe: host.outputs(data.state, probe, training))
     # Directed graphs show the audit most, and those with no edges least.
     ordered = training.subset(np.lexsort((training.edge_counts == 0, ~_directed_graphs(training))))
     probes = ordered.subset(range(max(2, len(next(batches(ordered, _PROBE_GRAPHS))))))
@@ -74,6 +74,11 @@ def build_swapped(host: Host, dataset: Dataset, data: Prepared) -> tuple[nn.Modu
     def forward(probe: nn.Module, rows: Sequence[int]) -> Tensor:
         return host.forward(data.state, probe, probes.subset(rows))
 
+    model, slots = host.build(
+        data.state,
+        lambda probe: host.forward(data.state, probe, probes),
+        lambda probe: host.outputs(data.state, probe, training),
+    )
     return model, slots, audit(model, list(slots), host.swap, forward, len(probes))
 
 
@@ -144,7 +149,7 @@ def store_result(
         },
         training={"calibrated": isinstance(predictor.units, Calibration), **trained.notes},
         context=context_scores(spec, dataset, split),
-        departures=list(trained.data.departures),
+        departures=[*trained.data.departures, *reuse.departures(model)],
     )
     predictor.save(folder)
     with (folder / PREDICTIONS).open("w", encoding="utf-8", newline="") as stream:

@@ -22,9 +22,11 @@ from gnnswap.layers.info import LayerChoice, Slot
 from gnnswap.scripts.arguments import Reading, first_reading, has_weights
 from gnnswap.scripts.ledger import Ledger
 from gnnswap.scripts.probes import audit_messages, reads_features
+from gnnswap.scripts.recurrence import comes_from, mark_output
 from gnnswap.scripts.site import Original, Site, digest, put_in, swapped_in
 from gnnswap.swap.calls import Call, detached, node_rows
 from gnnswap.swap.patch import Swap
+from gnnswap.swap.reuse import has_batch_norm
 from gnnswap.swap.seam import Seam
 from gnnswap.swap.streams import current_state, undisturbed
 from gnnswap.swap.swapped import Swapped
@@ -43,7 +45,7 @@ class Exchange:
         if site.reading is not None:
             self._prepare(module, site, site.reading, call)
             swapped = swapped_in(module)
-            return swapped(*call.args, **call.kwargs) if swapped else own_forward(*call.args, **call.kwargs)
+            return self._run(swapped, site, call) if swapped else own_forward(*call.args, **call.kwargs)
         # The original runs once, so that its lazy weights and dropout draw from the script's stream as ever.
         before = Call(detached(call.args), detached(call.kwargs))
         if self._layer.is_upstream:
@@ -55,7 +57,7 @@ class Exchange:
             with torch.inference_mode(False):
                 reading = self._fit(module, site, own_forward, before, output)
             self._prepare(module, site, reading, before)
-            return output if self._layer.is_upstream else swapped_in(module)(*call.args, **call.kwargs)
+            return output if self._layer.is_upstream else self._run(swapped_in(module), site, call)
 
     def follow_reset(self, module: nn.Module, site: Site) -> bool:
         """Reset the new layer if the script has reset the original behind its back, through a shared MLP.
@@ -73,6 +75,22 @@ class Exchange:
     def after_reset(self, module: nn.Module, site: Site) -> None:
         site.originals_digest = digest(swapped_in(module).fitting.original.weights())
         site.has_degrees = False
+
+    def _run(self, swapped: Swapped, site: Site, call: Call) -> Any:
+        """A loop over one layer shows by the second call in training, so later calls are not watched."""
+        assert site.reading
+        watched = site.training_calls < 2 and swapped.training and torch.is_grad_enabled()
+        if watched and has_batch_norm(swapped) and comes_from(swapped, site.reading.graph(call).x):
+            raise AuditError(
+                f"The layer built at {site.place} is fed its own output, and {self._layer} has batch norm: "
+                "one set of running statistics would serve every step, so the model that is scored would not "
+                "be the one that was trained. Choose a layer without it, such as gen:norm=layer."
+            )
+        output = swapped(*call.args, **call.kwargs)
+        if watched:
+            site.training_calls += 1
+            mark_output(swapped, node_rows(output))
+        return output
 
     def _fit(self, module: nn.Module, site: Site, forward: Any, call: Call, output: Any) -> Reading:
         original = Original(module, site)

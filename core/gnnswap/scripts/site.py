@@ -40,6 +40,7 @@ class Site:
     stream: int = 0
     entry: int = 0
     audited: bool = False
+    training_calls: int = 0
     has_degrees: bool = False
     initial: dict[str, Tensor] | None = None
     loaded_early: dict[str, Tensor] | None = None

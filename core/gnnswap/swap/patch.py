@@ -21,6 +21,7 @@ from gnnswap.errors import AuditError, InputError
 from gnnswap.layers.edges import with_reverse_edges
 from gnnswap.layers.info import LayerChoice, Slot
 from gnnswap.swap.calls import bind
+from gnnswap.swap.reuse import normalise_by_node
 from gnnswap.swap.seam import Seam
 from gnnswap.swap.sizing import build_sized
 from gnnswap.swap.streams import Stream, undisturbed
@@ -78,6 +79,8 @@ class Swap:
         stream = Stream(self.seed, index)
         with stream.active():
             layer = build_sized(self.layer, slot)
+        if slot.reused:
+            normalise_by_node(layer)
         edge_features = self.layer.info.uses_edge_features and slot.edge_width > 0
         return Swapped(layer, Fitting(original, self.seam.call, stream, self.both_directions, edge_features))
 

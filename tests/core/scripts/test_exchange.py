@@ -243,3 +243,18 @@ def test_optimisers_that_keep_state_or_call_the_model_themselves(swap):
         """
     )
     assert (record["swap"]["replaced"], record["departures"]) == (2, [])
+
+
+def test_batch_norm_is_refused_only_in_a_layer_that_is_fed_its_own_output(swap):
+    loop = """
+        conv = pyg.GCNConv(5, 5)
+        fit(conv, lambda: conv(conv(X, EDGES).relu_(), EDGES))
+        """
+    error = swap(loop, "gen", status=1)[0]["error"]
+    assert "fed its own output" in error and "gen:norm=layer" in error
+    assert swap(loop, "gen:norm=layer")[0]["status"] == "ok"
+    pair = """
+        first, second = convs = nn.ModuleList([pyg.GCNConv(5, 5), pyg.GCNConv(5, 5)])
+        fit(convs, lambda: second(first(X, EDGES), EDGES) - second(first(X.flip(0), EDGES), EDGES))
+        """
+    assert swap(pair, "gen")[0]["status"] == "ok"

@@ -48,3 +48,14 @@ def test_a_users_two_cell_file_is_learnt(train, tmp_path):
     assert record["training"] == {"calibrated": True, "scored_epoch": 15}
     assert record["metrics"]["kendall_tau"] > 0.4
     assert record["upstream_metrics"]["kendall_tau"] == pytest.approx(record["metrics"]["kendall_tau"])
+
+
+def test_gen_has_layer_norm_in_the_sweeps_and_its_stored_model_too(train, cli, tmp_path):
+    file = write_jsonl(tmp_path / "cells.jsonl", genotypes(40))
+    gen, variant = train(
+        *("--plugin", "flowerformer", "--dataset", file, "--epochs", 2, "--jobs", 1),
+        *("--layer", "gen", "--layer", "gen:norm=layer", "--set", "width=8", "--set", "layers=1"),
+    )
+    assert gen["metrics"] == variant["metrics"]
+    assert (len(gen["departures"]), variant["departures"]) == (1, [])
+    assert cli("predict", gen["path"], file).stdout == cli("predict", variant["path"], file).stdout
