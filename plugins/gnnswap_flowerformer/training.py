@@ -38,6 +38,8 @@ def train(run: Run, dataset: Dataset, data: Prepared, model: nn.Module) -> dict[
         except ZeroDivisionError:  # its mean loss, after an epoch in which no batch held two distinct labels
             loss = math.nan
         print(f"Epoch {epoch}: loss {loss:.6g}")
+        if math.isnan(loss) and any(weight.isnan().any() for weight in model.parameters()):
+            break  # no later epoch can recover, and the core reports the divergence
         if last and (run.uses(SKIP_VALIDATION) or len(data.split.validation) < 2):
             iter(validation)  # the one random number that the upstream's validation pass draws
         elif (tau := evaluate(model, validation, run.device)["kt"]) > best_tau and not last:

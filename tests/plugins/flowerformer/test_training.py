@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -59,3 +61,15 @@ def test_gen_has_layer_norm_in_the_sweeps_and_its_stored_model_too(train, cli, t
     assert gen["metrics"] == variant["metrics"]
     assert (len(gen["departures"]), variant["departures"]) == (1, [])
     assert cli("predict", gen["path"], file).stdout == cli("predict", variant["path"], file).stdout
+
+
+def test_a_diverged_run_fails_without_its_remaining_epochs(train, tmp_path):
+    file = write_jsonl(tmp_path / "cells.jsonl", genotypes(40))
+    options = ("width=8", "layers=1", "lr=1e30", "warmup_epochs=1")
+    (record,) = train(
+        *("--plugin", "flowerformer", "--dataset", file, "--layer", "sage", "--epochs", 30),
+        *(part for option in options for part in ("--set", option)),
+        status=1,
+    )
+    assert "diverged" in record["error"]
+    assert 0 < Path(record["path"], "log.txt").read_text().count("Epoch") < 10
