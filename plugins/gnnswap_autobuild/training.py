@@ -1,10 +1,6 @@
 """What `train_predictor.py` does around the upstream's trainer, loss and test statistics."""
 
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
-from unittest import mock
 
 import numpy as np
 import torch
@@ -13,19 +9,17 @@ from ge_utils.data_loader import graph_regressor_batch_fwd
 from ge_utils.metrics import compute_predictor_test_stats
 from ge_utils.subgraph_moments import calc_moments_training_data
 from onnx_ir.trainer import train_regressor
-from torch import Tensor
 from torch.utils.data import DataLoader
 from torch_geometric.data import Data
 from torch_geometric.loader import DataLoader as GraphLoader
 
 from gnnswap import FUSED_ADAM, Dataset, Prepared, Run, Scaling, to_batch
+from gnnswap_autobuild.correlations import skip_undefined_correlations
 from gnnswap_autobuild.encoding import config_of, encode, fit_encoding
 from gnnswap_autobuild.norms import hop_correlations
 from gnnswap_autobuild.patches import INDEXED_BATCHES
 from gnnswap_autobuild.spaces import SPACES
 from gnnswap_autobuild.splitting import split_of
-
-_ROUNDING = 1e-6
 
 
 def prepare(run: Run, dataset: Dataset) -> Prepared:
@@ -55,21 +49,6 @@ def train(run: Run, dataset: Dataset, data: Prepared, model: Any) -> dict[str, i
         model.assign_new_moment_tsr(calc_moments_training_data(entries, space.name).to(run.device))
         model.generate_moments(loader, ord=recipe["norm"])
     return dict(counts)
-
-
-@contextmanager
-def skip_undefined_correlations() -> Iterator[Counter[str]]:
-    """A batch of one graph, or of equal labels or norms, makes the rank loss 0/0 and every weight NaN."""
-    correlate, counts = diff_srcc.t_corrcoef, Counter(undefined_correlations=0)
-
-    def guarded(labels: Tensor, ranks: Tensor) -> Tensor | float:
-        if labels.min() == labels.max() or ranks.min() >= (1 - _ROUNDING) * ranks.max():
-            counts["undefined_correlations"] += 1
-            return 0.0
-        return correlate(labels, ranks)
-
-    with mock.patch.object(diff_srcc, "t_corrcoef", guarded):
-        yield counts
 
 
 def upstream_metrics(

@@ -88,10 +88,10 @@ def predict(model: nn.Module, batch: Batch) -> Tensor:
 
 
 @hookimpl
-def fit(run: Run, dataset: Dataset, data: Prepared, model: nn.Module) -> None:
+def fit(run: Run, dataset: Dataset, data: Prepared, model: nn.Module) -> dict[str, int]:
     from gnnswap_qua2sedimo.training import train
 
-    train(run, dataset, data, model)
+    return train(run, dataset, data, model)
 
 
 @hookimpl

@@ -10,6 +10,7 @@ from torch_geometric.data import Batch, Data
 from torch_geometric.loader import DataLoader
 
 from gnnswap import Dataset, Prepared, Run
+from gnnswap_autobuild.correlations import skip_undefined_correlations
 from gnnswap_qua2sedimo.denoisers import denoiser_of
 from gnnswap_qua2sedimo.folds import unchecked_batch
 from gnnswap_qua2sedimo.losses import Criterion
@@ -30,7 +31,7 @@ def build(run: Run) -> nn.Module:
     )
 
 
-def train(run: Run, dataset: Dataset, data: Prepared, model: nn.Module) -> None:
+def train(run: Run, dataset: Dataset, data: Prepared, model: nn.Module) -> dict[str, int]:
     from ge_utils.data_loader import graph_regressor_batch_fwd
     from onnx_ir.trainer import train_regressor
 
@@ -44,9 +45,11 @@ def train(run: Run, dataset: Dataset, data: Prepared, model: nn.Module) -> None:
     optimiser = torch.optim.AdamW(model.parameters(), recipe["lr"], weight_decay=recipe["weight_decay"])
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, recipe["epochs"])
     criterion = Criterion(run, model)
-    train_regressor(
-        graph_regressor_batch_fwd, model, loader, criterion, optimiser, recipe["epochs"], schedule
-    )
+    with skip_undefined_correlations() as counts:
+        train_regressor(
+            graph_regressor_batch_fwd, model, loader, criterion, optimiser, recipe["epochs"], schedule
+        )
+    return dict(counts)
 
 
 def scoring_batches(run: Run, graphs: Dataset) -> Iterator[Batch]:

@@ -73,3 +73,10 @@ def test_each_denoiser_trains_on_the_papers_target_with_a_lone_last_graph(qua, d
     recipe = ("--epochs", 1, "--train-size", 3, "--set", "batch_size=2", "--set", "as_published=true")
     (record,) = qua(dataset, "--layer", layer, "--target", "-1*FID-GT-1k - avg_bits*150", *recipe)
     assert (record["status"], record["swap"]["replaced"], record["departures"]) == ("ok", 4, [])
+
+
+def test_a_hop_that_is_the_same_in_every_graph_is_left_out_of_the_rank_loss(qua, short_run):
+    [record] = qua("sdxl", "--layer", "mlp", "--epochs", 1, "--set", "batch_size=4")
+    assert record["training"]["undefined_correlations"] > 0
+    assert record["upstream_metrics"]["hop2_spearman"] is None
+    assert short_run["training"]["undefined_correlations"] == 0
