@@ -92,7 +92,7 @@ def intervals(found: Findings) -> Figure:
         panels[1].axvline(0, color=_INK, lw=0.8)
         panels[1].set_xlabel(_wrapped(f"paired difference from {_name(baseline.name)}", 24))
     for panel in panels:
-        panel.xaxis.set_major_locator(MaxNLocator(4))
+        panel.xaxis.set_major_locator(MaxNLocator(3))
         panel.grid(axis="x")
         panel.tick_params(axis="y", length=0)
     return figure
