@@ -11,6 +11,8 @@ STUDY = Path(__file__).parent
 CONFIRM = STUDY.parent / "beat-pinat" / "confirm"
 PINAT_PUBLISHED = {78: 0.549, 156: 0.631, 469: 0.706}  # Table 1 of its paper
 NAMED = 4
+TIMED_SEEDS = (0, 1, 2)
+"""The seeds that every layer has. Some layers' later seeds ran while the machine was slower."""
 SIGNS = {"better": " ▲", "worse": " ▼"}
 
 
@@ -51,8 +53,9 @@ def leaders(compared: pd.DataFrame) -> str:
     return markdown(["Task", "Layers", "Leads", "Others in the running", "upstream", "No GNN"], rows)
 
 
-def costs(compared: pd.DataFrame) -> str:
+def costs(results: pd.DataFrame) -> str:
     """Ratios within a task, as tasks differ a hundredfold."""
+    compared = gnnswap.compare(results[results.seed.isin(TIMED_SEEDS)])
     layers = compared[compared.role == "layer"].set_index(["layer", "task"])
     layers = layers[["latency_ms_per_graph", "train_seconds", "layer_parameters", "peak_memory_mb"]]
     rows = []
@@ -88,12 +91,12 @@ def against_pinat(results: pd.DataFrame) -> str:
 
 
 def tables() -> list[str]:
-    compared = gnnswap.compare(STUDY)
+    compared, results = gnnswap.compare(STUDY), gnnswap.load_results(STUDY)
     return [
         declared(compared),
         leaders(compared),
-        reverse_edges(gnnswap.load_results(STUDY)),
-        costs(compared),
+        reverse_edges(results),
+        costs(results),
         against_pinat(gnnswap.load_results(CONFIRM)),
     ]
 
