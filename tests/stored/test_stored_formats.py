@@ -1,30 +1,67 @@
 """Results that earlier releases stored must open whole. Never regenerate these folders: add new ones.
 
-format-1: gnnswap run --dataset examples/graphs/pipelines.jsonl --lower-is-better --layer pna --layer gen
-          --epochs 3 --set width=4 --set layers=2
+`format-1` was written by commit 1994bb2 on tiny recipes, which each record states. Absolute paths were then
+made relative. The labels are generated. PINAT's smallest model takes 2 MB, so its folder has none.
+`packed` is `gnnswap pack` of the other folders.
 """
 
 import csv
+import dataclasses
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 
 import gnnswap
+from gnnswap.runs.record import read_record, spec_of
 
 HERE = Path(__file__).parent
+FORMAT_1 = HERE / "format-1"
+PIPELINES = HERE.parents[1] / "examples/graphs/pipelines.jsonl"
 RUNS = sorted(record.parent for record in HERE.rglob("result.json"))
+HASHES = {
+    "autobuild": "bfcfcdf75b76",
+    "exec": "fbcf05c554f9",
+    "failed": "8a5bcc1387f8",
+    "flowerformer": "5868d62cc118",
+    "gen": "893fda0eae57",
+    "linkpred": "b1242512dcd0",
+    "pinat": "937f3b419362",
+    "qua2sedimo": "f7ef3ed92a52",
+    "student": "c9d184804539",
+}
+"""What ended the name of each run's folder."""
 
 
 def by_id(text):
     return {row["id"]: float(row["prediction"]) for row in csv.DictReader(text.splitlines())}
 
 
-@pytest.mark.parametrize("run", RUNS, ids=lambda run: str(run.relative_to(HERE)))
-def test_a_stored_model_gives_its_stored_predictions(cli, run):
+def assert_predicts_as_stored(cli, run, graphs):
     stored = by_id((run / "predictions.csv").read_text())
-    again = by_id(cli("predict", run, HERE.parents[1] / "examples/graphs/pipelines.jsonl").stdout)
-    assert {name: again[name] for name in stored} == pytest.approx(stored, rel=1e-3)
+    again = by_id(cli("predict", run, graphs).stdout)
+    assert {name: again[name] for name in stored} == pytest.approx(stored, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("gen", "pna", "student"),
+        *(pytest.param(name, marks=pytest.mark.checkout(name)) for name in ("autobuild", "flowerformer")),
+    ],
+)
+def test_a_stored_model_gives_its_stored_predictions(cli, name):
+    assert_predicts_as_stored(cli, FORMAT_1 / name, PIPELINES)
+
+
+@pytest.mark.checkout("qua2sedimo")
+def test_so_does_qua2sedimos(cli, launcher, settings, tmp_path):
+    generated = dataclasses.replace(settings, data=tmp_path)
+    launcher.call("support.qua_caches:write_caches", generated)
+    graphs = launcher.call("support.qua_caches:load", "pixart-alpha", "avg_bits", generated)
+    gnnswap.write_jsonl(graphs, tmp_path / "configs.jsonl")
+    assert_predicts_as_stored(cli, FORMAT_1 / "qua2sedimo", tmp_path / "configs.jsonl")
 
 
 def test_stored_records_are_read_whole():
@@ -32,3 +69,20 @@ def test_stored_records_are_read_whole():
     assert len(results) == len(RUNS) > 0
     for path, record in zip(results["path"], results["record"], strict=True):
         assert json.loads(record) == json.loads(Path(path, "result.json").read_text())
+
+
+@pytest.mark.parametrize("name", HASHES)
+def test_a_stored_record_gives_the_hash_that_it_was_stored_under(name):
+    assert spec_of(read_record(FORMAT_1 / name)).key == HASHES[name]
+
+
+def test_the_stored_table_holds_the_same_runs_and_counts_them_once(tmp_path):
+    def records(folder):
+        found = (json.loads(text) for text in gnnswap.load_results(folder)["record"])
+        return sorted(json.dumps({**each, "files": [], "data_file": None}, sort_keys=True) for each in found)
+
+    folders = shutil.copytree(FORMAT_1, tmp_path / "runs", ignore=shutil.ignore_patterns("packed"))
+    expected = records(folders)
+    shutil.copy(FORMAT_1 / "packed/records.csv.gz", folders)
+    assert records(FORMAT_1 / "packed") == records(folders) == expected
+    assert len(expected) == 10
