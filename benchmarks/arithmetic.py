@@ -16,12 +16,13 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from gnnswap import Settings
-from gnnswap.runs.default_fit import default_fit
-from gnnswap.runs.host import open_host
-from gnnswap.runs.planning import make_plan
-from gnnswap.runs.spec import Request
-from gnnswap.runs.staging import read_staged
-from gnnswap.runs.training import build_swapped
+from gnnswap.model.default_fit import default_fit
+from gnnswap.model.host import open_host
+from gnnswap.model.training import build_swapped
+from gnnswap.plan.planner import make_plan
+from gnnswap.plan.request import PlanContext, Request
+from gnnswap.plan.staging import read_staged
+from gnnswap.plugins import hookspecs
 
 WORK = {
     "pinat": ("nb201", 5),
@@ -40,14 +41,14 @@ def main(plugin: str) -> None:
         Request((plugin,), ("upstream",), (name,), overrides={"epochs": epochs}),
     )
     with tempfile.TemporaryDirectory() as tempfile.tempdir, contextlib.redirect_stdout(io.StringIO()):
-        (spec,) = make_plan([request], "cpu", settings, Path(tempfile.tempdir)).specs
+        (spec,) = make_plan(PlanContext(settings, Path(tempfile.tempdir), "cpu"), [request]).specs
         dataset, host = read_staged(spec.staged_data)[0], open_host(spec, "cpu", settings)
         data = host.load_data(dataset)
         model = build_swapped(host, dataset, data)[0]
 
         def fit() -> None:
             if host.plugin.has("fit"):
-                host.plugin.call("fit", run=host.run, dataset=dataset, data=data, model=model)
+                host.plugin.call(hookspecs.fit, host.run, dataset, data, model)
             else:
                 default_fit(host, dataset, data, model)
 

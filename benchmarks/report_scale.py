@@ -18,10 +18,10 @@ from pathlib import Path
 import click
 
 from gnnswap.layers.catalog import ALL
-from gnnswap.metrics import HIGHER_IS_BETTER
-from gnnswap.runs.record import make_record, write_record
-from gnnswap.runs.spec import DataSummary, RunSpec
-from gnnswap.runs.store import Store
+from gnnswap.model.metrics import HIGHER_IS_BETTER
+from gnnswap.plan.spec import DataSummary, Provenance, RunSpec
+from gnnswap.results.record import Cost, Measured, SplitSummary, SwapSummary, make_record, write_record
+from gnnswap.results.store import Store
 
 LIMIT_SECONDS = 5.0
 PARSE_ONLY = """
@@ -36,36 +36,48 @@ records = [
 def write_results(folder: Path, count: int) -> None:
     noise, store = random.Random(0), Store(folder)
     recipe = {f"option_{number}": number for number in range(13)}
-    provenance = {
-        "results_version": 1,
-        "versions": {"torch": "2", "torch_geometric": "2"},
-        "device": "cpu",
-        "threads": 1,
-        "plugin_results_version": 1,
-        "upstream_commit": "0" * 40,
-        "plugin_source": None,
-        "data_checksum": "0" * 64,
-        "layer_sources": [],
-    }
+    provenance = Provenance(
+        results_version=1,
+        versions={"torch": "2", "torch_geometric": "2"},
+        device="cpu",
+        threads=1,
+        plugin_results_version=1,
+        upstream_commit="0" * 40,
+        plugin_source=None,
+        data_checksum="0" * 64,
+        layer_sources=(),
+    )
 
     def scores(mean: float) -> dict[str, float]:
         return {name: noise.gauss(mean, 0.01) for name in HIGHER_IS_BETTER}
 
     runs = itertools.product(range(count), range(5), enumerate(ALL))
     for task, seed, (place, layer) in itertools.islice(runs, count):
-        data = DataSummary("", 1000, 5.0 + task, 10.0, False, "computed", True, True)
-        spec = RunSpec("pyg", f"set{task}", "y", "y", layer, {}, seed, recipe, data, provenance)
-        record = make_record(
-            spec,
+        data = DataSummary(
+            mean_nodes=5.0 + task, labels="computed", higher_is_better=True, train_higher_is_better=True
+        )
+        spec = RunSpec(
+            plugin="pyg",
+            dataset=f"set{task}",
+            target="y",
+            train_target="y",
+            layer=layer,
+            layer_options={},
+            seed=seed,
+            recipe=recipe,
+            data=data,
+            provenance=provenance,
+        )
+        measured = Measured(
             metrics=scores(0.7 + 0.004 * place),
             higher_is_better=HIGHER_IS_BETTER,
-            swap={"seam": "host.Conv", "replaced": 4, "layer_parameters": 9000, "total_parameters": 30000},
-            cost={"train_seconds": 9.0, "latency_ms_per_graph": noise.random(), "peak_memory_mb": 400.0},
-            split={"train": 800, "validation": 0, "test": 200, "duplicate_share": 0.0},
+            swap=SwapSummary(seam="host.Conv", replaced=4, layer_parameters=9000, total_parameters=30000),
+            cost=Cost(9.0, noise.random(), 400.0),
+            split=SplitSummary(800, 0, 200, 0.0),
             context={"ridge": scores(0.6), "trees": scores(0.65)},
         )
         store.path(spec).mkdir(parents=True)
-        write_record(record, store.path(spec))
+        write_record(make_record(spec, measured), store.path(spec))
 
 
 def seconds(arguments: Sequence[str]) -> tuple[float, float]:

@@ -16,10 +16,11 @@ from pathlib import Path
 from processes import Cost, measure
 
 from gnnswap import Settings
+from gnnswap.api import plan_runs
+from gnnswap.execute.engine import Engine
 from gnnswap.machine import cores
 from gnnswap.options import parse_numbers, parse_pairs
-from gnnswap.runs.dispatch import planned
-from gnnswap.runs.spec import Request
+from gnnswap.plan.request import Request
 
 HERE = Path(__file__).resolve().parent
 
@@ -50,7 +51,8 @@ def compare(name: str, row: Row, epochs: int, folder: Path) -> None:
     request = Request(
         plugins, ("upstream",), (row.dataset,), parse_numbers(row.seeds), overrides=parse_pairs(options)
     )
-    with planned([request], Settings.from_environment(), "cpu") as (plan, _):
+    with Engine(Settings.from_environment(), "cpu") as engine:
+        plan = plan_runs(engine, [request])
         theirs = []
         for spec in plan.specs:
             (folder / "spec").write_bytes(pickle.dumps(spec))

@@ -12,9 +12,9 @@ from pathlib import Path
 import torch
 
 from gnnswap import Parity, Settings
+from gnnswap.model.host import open_host
+from gnnswap.plan.staging import read_staged
 from gnnswap.pointers import resolve
-from gnnswap.runs.host import open_host
-from gnnswap.runs.staging import read_staged
 
 
 def time_the_trainer(times: list[float]) -> None:

@@ -16,7 +16,7 @@ from unittest import mock
 import numpy as np
 
 from gnnswap import Settings
-from gnnswap.runs.stored import reopen
+from gnnswap.kinds.catalog import reopen
 
 
 def main(folder: Path, every: int) -> None:

@@ -10,10 +10,11 @@ from click.testing import CliRunner
 from gnnswap.cli.main import main
 from gnnswap.data.files import obtain
 from gnnswap.errors import Unavailable
+from gnnswap.execute import launcher as launcher_module
 from gnnswap.plugins.checkout import checkout_path
 from gnnswap.plugins.registry import Registry
-from gnnswap.runs import launcher as launcher_module
 from gnnswap.settings import Settings
+from support.commands import call_by_name
 
 ROOT = Path(__file__).parents[1]
 
@@ -48,12 +49,19 @@ def settings():
     return Settings.from_environment()
 
 
+class _LauncherByName(launcher_module.Launcher):
+    """Probes import upstreams, which must stay out of pytest's process, so tests name them as text."""
+
+    def call(self, name, *arguments):
+        return super().call(call_by_name, name, *arguments)
+
+
 @pytest.fixture(scope="session")
 def launcher():
     """`launcher.call("module:function", ...)` runs it in a new process, which can import from tests/."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTHONPATH", str(ROOT / "tests"), prepend=os.pathsep)
-        shared = launcher_module.Launcher()
+        shared = _LauncherByName()
     with shared:
         yield shared
 

@@ -1,10 +1,13 @@
-from .authoring.scatter import provide_torch_scatter as provide_torch_scatter
+from .api import compare as compare
+from .api import load_dataset as load_dataset
+from .api import load_results as load_results
+from .api import run_study as run_study
+from .compat.scatter import provide_torch_scatter as provide_torch_scatter
+from .compat.stand_ins import stand_in as stand_in
 from .data.files import obtain as obtain
 from .data.graphs import Dataset as Dataset
 from .data.graphs import Graph as Graph
-from .data.info import DataFile as DataFile
 from .data.info import DatasetInfo as DatasetInfo
-from .data.info import Target as Target
 from .data.pickles import read_pickle as read_pickle
 from .data.pyg_pickle import read_data_list as read_data_list
 from .data.sets.ofa import ofa_graph as ofa_graph
@@ -12,7 +15,10 @@ from .data.splits import Split as Split
 from .data.splits import random_split as random_split
 from .data.splits import train_count as train_count
 from .data.structure import generations as generations
+from .data.targets import DataFile as DataFile
+from .data.targets import Target as Target
 from .data.tensors import to_batch as to_batch
+from .data.units import Scaling as Scaling
 from .data.user.writing import write_jsonl as write_jsonl
 from .errors import GnnswapError as GnnswapError
 from .errors import Incompatible as Incompatible
@@ -21,8 +27,6 @@ from .errors import Unavailable as Unavailable
 from .layers.info import LayerChoice as LayerChoice
 from .layers.info import LayerInfo as LayerInfo
 from .layers.info import Slot as Slot
-from .notebook import load_dataset as load_dataset
-from .notebook import run_study as run_study
 from .options import Option as Option
 from .options import TrainSize as TrainSize
 from .plugins.checkout import ensure_checkout as ensure_checkout
@@ -40,9 +44,5 @@ from .plugins.references import Published as Published
 from .plugins.speed import FUSED_ADAM as FUSED_ADAM
 from .plugins.speed import KEEP_MEMORY as KEEP_MEMORY
 from .plugins.speed import SpeedPatch as SpeedPatch
-from .plugins.stand_ins import stand_in as stand_in
-from .report.frames import compare as compare
-from .report.frames import load_results as load_results
 from .settings import Settings as Settings
 from .swap.seam import Seam as Seam
-from .units import Scaling as Scaling

@@ -1,7 +1,11 @@
 """Expected failures. Their text gives the cause and the remedy, and is shown with no traceback."""
 
 import difflib
+import os
+import tempfile
+import traceback
 from collections.abc import Iterable
+from pathlib import Path
 
 
 class GnnswapError(Exception):
@@ -28,6 +32,10 @@ class AuditError(GnnswapError):
     """The swap would train to a believable score while comparing nothing."""
 
 
+class HopelessScript(GnnswapError):
+    """A script replaced no layer or printed no metric, which its other runs would not do either."""
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a name that is not among `known`, with the nearest names."""
     by_lower = {candidate.lower(): candidate for candidate in known}
@@ -37,3 +45,15 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     else:
         hint = f"Choose from: {', '.join(by_lower.values())}." if by_lower else "There are none to choose."
     return InputError(f"Unknown {kind} {name!r}. {hint}")
+
+
+def log_bug(error: BaseException, folder: Path | None = None) -> GnnswapError:
+    """Save the traceback of an unexpected error in `folder`. Returns a one-line error that names the log."""
+    summary = " ".join(f"{type(error).__name__}: {error}".split())
+    try:
+        handle, path = tempfile.mkstemp(".log", "gnnswap-error-", folder)
+        with os.fdopen(handle, "w", encoding="utf-8", errors="backslashreplace") as stream:
+            traceback.print_exception(error, file=stream)
+    except OSError:  # a full disk may be the very cause
+        return GnnswapError(summary)
+    return GnnswapError(f"{summary} See {path}")

@@ -1,9 +1,13 @@
-"""The cores and memory that this process may use."""
+"""The cores, memory, devices and package versions of this machine."""
 
 import os
+import re
+from importlib import metadata
 from pathlib import Path
 
 import psutil
+
+from gnnswap.errors import InputError
 
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
@@ -16,3 +20,48 @@ def free_memory_mb() -> int:
     free = psutil.virtual_memory().available
     limit = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.exists() else ""
     return (min(free, int(limit)) if limit.isdigit() else free) >> 20
+
+
+def find_devices(wanted: str | None, memory_mb: int) -> tuple[str, ...]:
+    """`--device` as a list. By default: the GPUs with room for a run, or the CPU if there is no GPU."""
+    import torch
+
+    wanted = (wanted or "").lower()
+    if not re.fullmatch(r"|cpu|cuda(:\d+)?", wanted):
+        raise InputError(f"Unknown device {wanted!r}. Choose cpu, cuda or cuda:N.")
+    gpus = [] if wanted == "cpu" else [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    if wanted.startswith("cuda") and (not gpus or wanted not in ("cuda", *gpus)):
+        raise InputError(f"There is no device {wanted}: torch sees {len(gpus)} GPUs here. Use --device cpu.")
+    if wanted in gpus or not gpus:
+        return (wanted or "cpu",)
+    free = tuple(gpu for gpu in gpus if torch.cuda.mem_get_info(gpu)[0] >= memory_mb << 20)
+    if not free:
+        raise InputError(
+            f"No GPU has {memory_mb:,} MB free. Wait, name one with --device, or use --device cpu."
+        )
+    return free
+
+
+def installed_versions() -> dict[str, str]:
+    """The versions of the packages whose releases change a run's numbers."""
+    return {package: metadata.version(package) for package in ("torch", "torch_geometric")}
+
+
+def device_slots(devices: tuple[str, ...], jobs: int | None, threads: int, memory_runs: int) -> list[str]:
+    """A device for each run that may go at once. `memory_runs` is how many runs the memory can hold."""
+    if jobs is None:
+        jobs = max(1, min(cores() // threads, memory_runs))
+        if devices != ("cpu",):
+            jobs = min(jobs, len(devices))
+    return [devices[slot % len(devices)] for slot in range(jobs)]
+
+
+def claim_device(device: str) -> str:
+    """Hide all other GPUs from this process, because upstreams pick their own. Returns `cpu` or `cuda`."""
+    kind, _, index = device.partition(":")
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    if kind == "cpu":
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
+    elif index:
+        os.environ["CUDA_VISIBLE_DEVICES"] = visible.split(",")[int(index)] if visible else index
+    return kind

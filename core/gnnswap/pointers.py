@@ -1,4 +1,4 @@
-"""`module:function` strings, which let a plain record name code without importing it."""
+"""`module:function` strings, which let a catalogue name code without importing it."""
 
 import pkgutil
 from collections.abc import Callable

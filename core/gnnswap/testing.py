@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from gnnswap.authoring.conformance import check
+from gnnswap.checks.conformance import check
 from gnnswap.errors import Unavailable
 from gnnswap.options import Value
 from gnnswap.settings import Settings

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from gnnswap import PluginInfo, Seam, Slot, Upstream, hookimpl
-from gnnswap_autobuild.patches import SPEED_PATCHES
 from gnnswap_autobuild.recipe import OPTIONS
 from gnnswap_autobuild.references import REFERENCES
+from gnnswap_autobuild.speed import SPEED_PATCHES
 
 if TYPE_CHECKING:
     import numpy as np
@@ -53,7 +53,7 @@ def register_datasets() -> tuple[DatasetInfo, ...]:
 
 @hookimpl
 def set_up() -> None:
-    from gnnswap_autobuild.soft_rank import install_soft_rank
+    from gnnswap_autobuild.patches import install_soft_rank
 
     install_soft_rank()
 

@@ -4,7 +4,6 @@ The method is that of Blondel et al., "Fast Differentiable Sorting and Ranking" 
 is the Euclidean projection of the scores on the permutahedron of (n, ..., 1).
 """
 
-import sys
 from typing import Any
 
 import numpy as np
@@ -12,14 +11,7 @@ import torch
 from scipy.optimize import isotonic_regression
 from torch import Tensor
 
-from gnnswap import GnnswapError, stand_in
-
-
-def install_soft_rank() -> None:
-    """Make `import torchsort` give `soft_rank`, even where the real one is installed, so results agree."""
-    sys.modules.pop("torchsort", None)
-    stand_in("torchsort")
-    vars(sys.modules["torchsort"])["soft_rank"] = soft_rank
+from gnnswap import GnnswapError
 
 
 def soft_rank(values: Tensor, regularization: str = "l2", regularization_strength: float = 1.0) -> Tensor:

@@ -14,11 +14,11 @@ from torch_geometric.data import Data
 from torch_geometric.loader import DataLoader as GraphLoader
 
 from gnnswap import FUSED_ADAM, Dataset, Prepared, Run, Scaling, to_batch
-from gnnswap_autobuild.correlations import skip_undefined_correlations
 from gnnswap_autobuild.encoding import config_of, encode, fit_encoding
 from gnnswap_autobuild.norms import hop_correlations
-from gnnswap_autobuild.patches import INDEXED_BATCHES
+from gnnswap_autobuild.patches import skip_undefined_correlations
 from gnnswap_autobuild.spaces import SPACES
+from gnnswap_autobuild.speed import INDEXED_BATCHES
 from gnnswap_autobuild.splitting import split_of
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from gnnswap import PluginInfo, Upstream, hookimpl
-from gnnswap_flowerformer.patches import SPEED_PATCHES
 from gnnswap_flowerformer.recipe import OPTIONS, presets
 from gnnswap_flowerformer.references import REFERENCES
 from gnnswap_flowerformer.seams import choose_seam
+from gnnswap_flowerformer.speed import SPEED_PATCHES
 
 if TYPE_CHECKING:
     import numpy as np
@@ -54,12 +54,12 @@ def register_datasets() -> tuple[DatasetInfo, ...]:
 
 @hookimpl
 def set_up() -> None:
-    from gnnswap_flowerformer import upstream
+    from gnnswap_flowerformer import patches
 
-    upstream.stand_in_for_unused_imports()
-    upstream.import_graphgym_quietly()
-    upstream.alias_two_cell_modules()
-    upstream.import_keeping_warnings()
+    patches.stand_in_for_unused_imports()
+    patches.import_graphgym_quietly()
+    patches.alias_two_cell_modules()
+    patches.import_keeping_warnings()
 
 
 @hookimpl
@@ -73,7 +73,7 @@ def load_data(run: Run, dataset: Dataset) -> Prepared:
 def build_predictor(run: Run, state: State) -> nn.Module:
     from experiments import get_model
 
-    from gnnswap_flowerformer.upstream import configure
+    from gnnswap_flowerformer.config import configure
 
     config = configure(run)
     config.dag.dim_in = state["dim_in"]
@@ -101,6 +101,7 @@ def fit(run: Run, dataset: Dataset, data: Prepared, model: nn.Module) -> dict[st
 
 @hookimpl
 def compute_metrics(run: Run, dataset: Dataset, data: Prepared, outputs: np.ndarray) -> dict[str, float]:
+
     from gnnswap_flowerformer.training import upstream_metrics
 
     scored = data.split.test

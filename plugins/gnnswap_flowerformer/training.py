@@ -11,9 +11,9 @@ from torch import nn
 from torch.utils.data import DataLoader
 
 from gnnswap import Dataset, Prepared, Run
+from gnnswap_flowerformer.config import configure
 from gnnswap_flowerformer.data import collater, samples
-from gnnswap_flowerformer.patches import SKIP_VALIDATION
-from gnnswap_flowerformer.upstream import configure
+from gnnswap_flowerformer.speed import SKIP_VALIDATION
 
 _PRECISIONS = (("precision_at_1pct", 0.01), ("precision_at_5pct", 0.05))
 

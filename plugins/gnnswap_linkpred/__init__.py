@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
     from gnnswap import Dataset, Prepared, Run, State
     from gnnswap_linkpred.models import Teacher
-    from gnnswap_linkpred.task import Task
+    from gnnswap_linkpred.task import LinkTask
 
 _MODELS = ("", "student_", "undistilled_")
 
@@ -65,7 +65,7 @@ def build_predictor(run: Run, state: State) -> Teacher:
 
 
 @hookimpl
-def predict(model: Teacher, batch: Task) -> Tensor:
+def predict(model: Teacher, batch: LinkTask) -> Tensor:
     from gnnswap_linkpred.training import link_scores
 
     return link_scores(model(batch.training), batch.training.links)
@@ -82,7 +82,7 @@ def fit(run: Run, data: Prepared, model: Teacher) -> dict[str, int]:
 def compute_metrics(data: Prepared, model: Teacher) -> dict[str, float]:
     from gnnswap_linkpred.training import evaluate
 
-    task: Task = data.payload
+    task: LinkTask = data.payload
     return {
         prefix + name: value
         for prefix, encoder in zip(_MODELS, (model, *task.students), strict=True)

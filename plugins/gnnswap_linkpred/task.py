@@ -33,7 +33,7 @@ class Pairs:
 
 
 @dataclass(frozen=True)
-class Task:
+class LinkTask:
     training: View
     """Only the nodes that training may see. They are numbered first."""
     whole: View
@@ -71,7 +71,7 @@ def prepare(run: Run, dataset: Dataset) -> Prepared:
             tensor(links[positions]), tensor(non_links(links[positions], 3 * types + part, links, rng))
         )
 
-    task = Task(
+    task = LinkTask(
         view(int((part == 0).sum())), view(len(types)), pairs(split.links.validation), pairs(split.links.test)
     )
     state = {"features": x.shape[1], "types": int(types.max()) + 1}

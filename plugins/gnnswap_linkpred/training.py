@@ -13,7 +13,7 @@ from torch.nn.functional import logsigmoid, mse_loss
 from gnnswap import GnnswapError, Run
 from gnnswap_linkpred.models import Student, Teacher
 from gnnswap_linkpred.splits import non_links
-from gnnswap_linkpred.task import Pairs, Task, View
+from gnnswap_linkpred.task import LinkTask, Pairs, View
 
 _VALIDATE_EVERY = 10
 
@@ -32,7 +32,7 @@ def evaluate(model: nn.Module, view: View, pairs: Pairs) -> dict[str, float]:
     return {"auc": roc_auc_score(is_link, scores), "ap": average_precision_score(is_link, scores)}
 
 
-def train_all(run: Run, task: Task, teacher: Teacher) -> dict[str, int]:
+def train_all(run: Run, task: LinkTask, teacher: Teacher) -> dict[str, int]:
     """Gives the epoch that each model was kept from. The students are left in `task.students`."""
     recipe, view, rng = run.recipe, task.training, np.random.default_rng([run.seed, 1])
     links, types = view.links.cpu().numpy(), view.types.cpu().numpy()
@@ -66,7 +66,7 @@ def train_all(run: Run, task: Task, teacher: Teacher) -> dict[str, int]:
     return kept
 
 
-def _fit(run: Run, task: Task, model: nn.Module, loss: Callable[[], Tensor], stage: int) -> int:
+def _fit(run: Run, task: LinkTask, model: nn.Module, loss: Callable[[], Tensor], stage: int) -> int:
     epochs = run.recipe["epochs"]
     optimiser = torch.optim.Adam(model.parameters(), run.recipe["lr"])
     best_ap, best_epoch, weights = -1.0, 0, {}

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from gnnswap import Option, PluginInfo, Preset, Seam, Slot, TrainSize, Upstream, hookimpl, stand_in
-from gnnswap_pinat.patches import SPEED_PATCHES
 from gnnswap_pinat.references import REFERENCES
+from gnnswap_pinat.speed import SPEED_PATCHES
 
 if TYPE_CHECKING:
     import numpy as np

@@ -11,6 +11,7 @@ from torch.utils.data import default_collate
 
 from gnnswap import Dataset, Prepared, Run, Scaling, Split, train_count
 from gnnswap_pinat import nb101, nb201
+from gnnswap_pinat.patches import keep_failed_labels
 from gnnswap_pinat.script import load_script
 
 _BENCHES = {"nb101": nb101, "nb201": nb201}
@@ -41,7 +42,7 @@ def prepare(run: Run, dataset: Dataset) -> Prepared:
         scaling = Scaling.of(labels)
         training = _serve(run, graphs, theirs.to_labels(scaling.standardise(labels)))
     if departs:
-        nb101.keep_failed_labels(training)
+        keep_failed_labels(training)
     return Prepared(split, scaling, payload=training, departures=_NB101_DEPARTURES if departs else ())
 
 

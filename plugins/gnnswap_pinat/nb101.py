@@ -56,11 +56,6 @@ def serve(graphs: Dataset, labels: np.ndarray, train_target: str) -> Any:
     return served
 
 
-def keep_failed_labels(served: Any) -> None:
-    """The class trains on 90.8% for any label under 20%, so the worst cells would pass for average."""
-    served._is_acc_blow = lambda accuracy: False
-
-
 def published_sample(graphs: Dataset, count: int) -> np.ndarray:
     """The one training sample of this size that the upstream's script draws, whatever the seed."""
     write(graphs, np.zeros(len(graphs)), np.zeros(len(graphs)))

@@ -11,7 +11,7 @@ from torch import nn
 from torch.utils.data import DataLoader
 
 from gnnswap import FUSED_ADAM, InputError, Run
-from gnnswap_pinat.patches import ITEMS_ONCE
+from gnnswap_pinat.speed import ITEMS_ONCE
 
 
 def bench(run: Run) -> str:

@@ -1,63 +1,21 @@
-"""The speed patches at work. PINAT's batches are so small that overhead, not arithmetic, takes the time."""
+"""The names and summaries of the speed patches, which `gnnswap list` shows without importing torch."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
-from typing import Any, NamedTuple
-from unittest import mock
+from dataclasses import replace
 
-import torch
-from models.PINAT import gatset_conv, pinat
-from torch import Tensor, nn
-from torch.nn.functional import leaky_relu
+from gnnswap import FUSED_ADAM, SpeedPatch
 
-from gnnswap import Run
+_MODULE = "gnnswap_pinat.patches"
 
-_DENSE_NODES = 128
-
-
-class _Batch(NamedTuple):
-    x: Tensor
-    edge_index: Tensor
-
-
-@contextmanager
-def batch_once(run: Run, model: nn.Module) -> Iterator[None]:
-    """Every block makes a PyG batch from Python lists, though the edges and the node counts never change."""
-    encode = pinat.Encoder.forward
-
-    def joined(
-        encoder: nn.Module, edge_index_list: Sequence[Tensor], num_nodes: Tensor, **inputs: Tensor
-    ) -> Tensor:
-        nodes = int(num_nodes[0])
-        edge_index = torch.cat([edges + at * nodes for at, edges in enumerate(edge_index_list)], dim=1)
-        return encode(encoder, edge_index_list=edge_index, num_nodes=nodes, **inputs)
-
-    def to_pyg_batch(block: nn.Module, xs: Tensor, edge_index: Tensor, nodes: int) -> _Batch:
-        return _Batch(xs[:, :nodes].flatten(0, 1), edge_index)
-
-    with (
-        mock.patch.object(pinat.Encoder, "forward", joined),
-        mock.patch.object(pinat.Encoder, "to_pyg_batch", to_pyg_batch),
-        mock.patch.object(pinat.MultiHeadAttention, "to_pyg_batch", to_pyg_batch),
-    ):
-        yield
-
-
-def nodes_last(run: Run, model: nn.Module) -> AbstractContextManager[Any]:
-    """The layer broadcasts over five dimensions whose last has 2 or 6 entries, which no CPU can vectorise."""
-    return mock.patch.object(gatset_conv.GATSetConv_v5, "forward", _set_conv)
-
-
-def _set_conv(layer: Any, x: Tensor, edge_index: Tensor) -> Tensor:
-    """Its parameters and its function, on tensors of [channels, heads, nodes]. Cells have no loops."""
-    nodes, channels, slope = len(x), layer.out_channels, layer.negative_slope
-    own = leaky_relu(torch.addcmul(layer.v, (layer.a.T @ x.T).view(channels, -1, nodes), layer.u), slope)
-    if nodes <= _DENSE_NODES:
-        summed = own @ torch.eye(nodes).to(x).index_put_(tuple(edge_index), x.new_ones(()))
-    else:
-        source, target = (end.expand(*own.shape[:2], -1) for end in edge_index)
-        summed = own.scatter_add(2, target, own.gather(2, source))
-    mixed = torch.baddbmm(layer.b[:, :, None], layer.w[:, :, 0].mT, summed)
-    heads = leaky_relu(mixed, slope) * layer.c[0, :, :, None]
-    # Back in the original's memory order, which the host's dropout fills its mask in.
-    return (heads.flatten(0, 1) if layer.concat else heads.sum(1)).T.contiguous()
+ITEMS_ONCE = SpeedPatch("items-once", "encode each training graph once, not every epoch; the same bits")
+SPEED_PATCHES = (
+    ITEMS_ONCE,
+    SpeedPatch(
+        "batch-once", "join a batch's edges once, not four times; the same bits", f"{_MODULE}:batch_once"
+    ),
+    SpeedPatch(
+        "nodes-last",
+        "the upstream's own layer as matrix products; outputs and gradients within 1e-5",
+        f"{_MODULE}:nodes_last",
+    ),
+    replace(FUSED_ADAM, fast=False),  # PINAT has no batch norm, and keeps its parity
+)

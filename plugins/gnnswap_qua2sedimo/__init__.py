@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from gnnswap import Option, PluginInfo, Preset, Seam, Slot, TrainSize, hookimpl, stand_in
 from gnnswap_qua2sedimo.datasets import DATASETS, PROXIES
 from gnnswap_qua2sedimo.denoisers import DENOISERS, UPSTREAM
-from gnnswap_qua2sedimo.patches import SPEED_PATCHES
 from gnnswap_qua2sedimo.references import REFERENCES
+from gnnswap_qua2sedimo.speed import SPEED_PATCHES
 
 if TYPE_CHECKING:
     import numpy as np
@@ -55,7 +55,7 @@ def register_datasets() -> tuple[DatasetInfo, ...]:
 
 @hookimpl
 def set_up() -> None:
-    from gnnswap_autobuild.soft_rank import install_soft_rank
+    from gnnswap_autobuild.patches import install_soft_rank
 
     install_soft_rank()
     stand_in("pytorchltr.loss")

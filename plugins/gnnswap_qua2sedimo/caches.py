@@ -11,8 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from gnnswap import Dataset, Graph, InputError, Settings, obtain, read_pickle
-from gnnswap_qua2sedimo.datasets import DATASETS
+from gnnswap import Dataset, DatasetInfo, Graph, InputError, Settings, obtain, read_pickle
 from gnnswap_qua2sedimo.denoisers import (
     SETTING_FEATURES,
     SETTINGS,
@@ -62,9 +61,7 @@ class Cache:
         return Graph(str(row), skeleton.edges, labels, np.hstack([features, skeleton.places]))
 
 
-def open_cache(name: str, settings: Settings) -> Cache:
-    """The cache behind one of this plugin's data sets."""
-    info = next(info for info in DATASETS if info.name == name)
+def read_cache(info: DatasetInfo, settings: Settings) -> Cache:
     denoiser = denoiser_of(info.family)
     path = obtain(info.files[0], settings) if info.files else ensure_proxy(denoiser, settings)
     entries = read_pickle(path)
@@ -72,7 +69,7 @@ def open_cache(name: str, settings: Settings) -> Cache:
     try:
         skeleton = trace_skeleton(denoiser, list(entries[0]["config"]), settings)
     except (KeyError, AssertionError) as error:  # the builders' ways to say a layer is missing, or extra
-        raise InputError(f"{path} does not have the layers of {name}: {error!r:.200}") from None
+        raise InputError(f"{path} does not have the layers of {info.name}: {error!r:.200}") from None
     return Cache(path, entries, skeleton)
 
 

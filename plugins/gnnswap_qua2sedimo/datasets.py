@@ -7,17 +7,23 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from gnnswap import DataFile, DatasetInfo, Target
+from gnnswap_qua2sedimo.denoisers import PROXY_CONFIGS
 
 if TYPE_CHECKING:
     from gnnswap import Dataset, Settings
+    from gnnswap_qua2sedimo.caches import Cache
 
-PROXY_CONFIGS = 300
 _DRIVE = "https://drive.google.com/drive/folders/19gTl00BfDaQSQMlOC_aM5MMPo6grHC_1"
 
 
-def _load(name: str, targets: Sequence[str], settings: Settings) -> Dataset:
-    from gnnswap_qua2sedimo.caches import open_cache
+def open_cache(name: str, settings: Settings) -> Cache:
+    """The cache behind one of these data sets."""
+    from gnnswap_qua2sedimo.caches import read_cache
 
+    return read_cache(next(info for info in DATASETS if info.name == name), settings)
+
+
+def _load(name: str, targets: Sequence[str], settings: Settings) -> Dataset:
     return open_cache(name, settings).as_dataset(targets)
 
 

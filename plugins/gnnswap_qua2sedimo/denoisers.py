@@ -8,6 +8,7 @@ UPSTREAM = Upstream(
     "https://github.com/Ascend-Research/AutoBuild", "8c1998eed9c7565c4cdb4e07a79608583ab5496f"
 )
 
+PROXY_CONFIGS = 300
 METHODS = ("mse", "kmeans", "kmeans_all")
 BITS = (4, 3)
 SETTINGS = tuple(f"{method}-{bits}" for method in METHODS for bits in BITS)

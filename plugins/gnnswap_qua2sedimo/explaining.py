@@ -20,7 +20,7 @@ from gnnswap.insights import (
     ShownGraph,
     SubgraphScores,
 )
-from gnnswap_qua2sedimo.caches import open_cache
+from gnnswap_qua2sedimo.datasets import open_cache
 from gnnswap_qua2sedimo.denoisers import SETTING_FEATURES
 from gnnswap_qua2sedimo.modules import upstream_modules
 from gnnswap_qua2sedimo.scores import Choices, Scale, Variants, layer_choices

@@ -9,7 +9,7 @@ from typing import Any
 from unittest import mock
 
 from gnnswap import Dataset, Run, train_count
-from gnnswap_qua2sedimo.caches import open_cache
+from gnnswap_qua2sedimo.datasets import open_cache
 from gnnswap_qua2sedimo.denoisers import denoiser_of
 
 _LABEL = "FID-GT-1k"

@@ -10,8 +10,7 @@ import numpy as np
 from filelock import FileLock
 
 from gnnswap import Settings, Unavailable
-from gnnswap_qua2sedimo.datasets import PROXY_CONFIGS
-from gnnswap_qua2sedimo.denoisers import BITS, METHODS, SETTINGS, UNQUANTISED, Denoiser
+from gnnswap_qua2sedimo.denoisers import BITS, METHODS, PROXY_CONFIGS, SETTINGS, UNQUANTISED, Denoiser
 from gnnswap_qua2sedimo.quantisers import quantise
 from gnnswap_qua2sedimo.skeleton import trace_skeleton
 

@@ -10,7 +10,7 @@ from torch_geometric.data import Batch, Data
 from torch_geometric.loader import DataLoader
 
 from gnnswap import Dataset, Prepared, Run
-from gnnswap_autobuild.correlations import skip_undefined_correlations
+from gnnswap_autobuild.patches import skip_undefined_correlations
 from gnnswap_qua2sedimo.denoisers import denoiser_of
 from gnnswap_qua2sedimo.folds import unchecked_batch
 from gnnswap_qua2sedimo.losses import Criterion

@@ -1,6 +1,7 @@
 """The rules of the layout: who may import whom."""
 
 import ast
+import graphlib
 import re
 import subprocess
 import sys
@@ -12,6 +13,44 @@ import gnnswap
 
 ROOT = Path(__file__).parents[2]
 PUBLIC_MODULES = ("gnnswap", "gnnswap.insights", "gnnswap.testing")
+FLOW = (
+    *("base", "data", "layers", "swap", "compat", "plugins", "plan", "results", "model", "kinds", "execute"),
+    *("analysis", "report", "predicting", "explaining", "authoring", "checks", "testing", "api", "cli"),
+)
+"""Each may import only those before it."""
+WORKING = ("plugins", "model", "kinds", "execute")
+MISTAKES = """
+from gnnswap.execute.launcher import Launcher
+from gnnswap.machine import find_devices
+from gnnswap.plugins import hookspecs
+from gnnswap.plugins.plugin import Plugin
+from gnnswap.results.record import Record
+
+def use(record: Record, launcher: Launcher, plugin: Plugin) -> None:
+    print(record.cost.train_seconds, launcher.call(find_devices, "cpu", 0)[0].upper())
+    print(record.cost.train_secs)  # wrong
+    launcher.call(find_devices, 0, "cpu")  # wrong
+    launcher.call(find_devices, "cpu", 0).upper()  # wrong
+    plugin.call(hookspecs.set_up, record)  # wrong
+"""
+
+
+def module_graph(folder):
+    """The modules of the folder that each module imports, at its top or inside a function."""
+    paths = {
+        ".".join(path.relative_to(ROOT / folder).with_suffix("").parts).removesuffix(".__init__"): path
+        for path in (ROOT / folder).rglob("*.py")
+    }
+
+    def used(path):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.ImportFrom):
+                names = (f"{node.module}.{alias.name}" for alias in node.names)
+                yield from (name if name in paths else node.module for name in names)
+            elif isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+
+    return {module: set(used(path)) & paths.keys() for module, path in paths.items()}
 
 
 def imports(folder):
@@ -43,9 +82,37 @@ def test_the_core_names_no_upstream():
     assert [path for path in (ROOT / "core").rglob("*.py") if pattern.search(path.read_text())] == []
 
 
-def test_no_layer_knows_a_host():
-    forbidden = ("gnnswap.plugins", "gnnswap.runs", "gnnswap.swap", "gnnswap.cli")
-    assert [pair for pair in imports(ROOT / "core/gnnswap/layers") if pair[1].startswith(forbidden)] == []
+def package_of(module):
+    """The name under `gnnswap`. Modules such as `errors`, which import no package, are all `base`."""
+    name = module.split(".")[1]
+    return name if name in FLOW else "base"
+
+
+def test_the_core_imports_one_way():
+    edges = {
+        (package_of(module), package_of(used))
+        for module, uses in module_graph("core").items()
+        for used in uses
+        if "." in module and "." in used and not module.endswith("__main__")
+    }
+    assert {name for edge in edges for name in edge} == set(FLOW)
+    assert [(user, used) for user, used in edges if FLOW.index(used) > FLOW.index(user)] == []
+    assert [edge for edge in edges if edge[0] in ("analysis", "report") and edge[1] in WORKING] == []
+    assert ("layers", "data") not in edges
+
+
+@pytest.mark.parametrize("folder", ["core", "plugins"])
+def test_no_modules_import_each_other_in_a_circle(folder):
+    graph = module_graph(folder)
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(graph) > 50
+
+
+def test_mypy_catches_a_misspelt_field_and_wrong_arguments_to_a_worker_or_a_hook(tmp_path):
+    (tmp_path / "wrong.py").write_text(MISTAKES)
+    command = [sys.executable, "-m", "mypy", "--follow-imports=silent", tmp_path / "wrong.py"]
+    output = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout
+    wrong = [str(number) for number, line in enumerate(MISTAKES.splitlines(), 1) if "# wrong" in line]
+    assert sorted(set(re.findall(r"wrong.py:(\d+): error", output)), key=int) == wrong, output
 
 
 def test_the_driver_never_imports_torch():

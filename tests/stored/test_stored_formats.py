@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 import gnnswap
-from gnnswap.runs.record import read_record, spec_of
+from gnnswap.results.record import read_record
 
 HERE = Path(__file__).parent
 FORMAT_1 = HERE / "format-1"
@@ -73,7 +73,7 @@ def test_stored_records_are_read_whole():
 
 @pytest.mark.parametrize("name", HASHES)
 def test_a_stored_record_gives_the_hash_that_it_was_stored_under(name):
-    assert spec_of(read_record(FORMAT_1 / name)).key == HASHES[name]
+    assert read_record(FORMAT_1 / name).spec.key == HASHES[name]
 
 
 def test_the_stored_table_holds_the_same_runs_and_counts_them_once(tmp_path):

@@ -8,17 +8,18 @@ import numpy as np
 import torch
 
 from gnnswap import Dataset, ofa_graph, to_batch
-from gnnswap.runs.host import open_host
-from gnnswap.runs.record import finished_spec
-from gnnswap.runs.stored import reopen, training_data
-from gnnswap.runs.training import train
+from gnnswap.kinds.catalog import reopen
+from gnnswap.model.host import open_host
+from gnnswap.model.training import train
+from gnnswap.model.training_data import training_data
+from gnnswap.results.reading import read_model_record
 
 
 def parity_gaps(folder, settings):
     """How far the plugin is from the script: as it is, with another learning rate, with edges reversed."""
     from gnnswap_autobuild.checks import train_predictor
 
-    spec = finished_spec(folder)
+    spec = read_model_record(folder).spec
     dataset, host = training_data(spec, settings), open_host(spec, "cpu", settings)
     theirs = train_predictor(host.run, dataset)
 
@@ -35,7 +36,7 @@ def parity_gaps(folder, settings):
 
 
 def errors_without_patches(folder, settings):
-    spec = finished_spec(folder)
+    spec = read_model_record(folder).spec
     dataset, host = training_data(spec, settings), open_host(spec, "cpu", settings)
     errors = {}
     for patch in ("model.embed_any_dag", "training.skip_undefined_correlations"):
@@ -51,7 +52,7 @@ def checkpoint_distances(folder, settings):
     """From the stored BatchNorm means: as encoded, with edges reversed, and with one resolution."""
     from gnnswap_autobuild.checks import distance_from_stored_means, random_networks
 
-    run, graphs = open_host(finished_spec(folder), "cpu", settings).run, random_networks(0)
+    run, graphs = open_host(read_model_record(folder).spec, "cpu", settings).run, random_networks(0)
     turned = dataclasses.replace(graphs, edges=graphs.edges[:, ::-1])
     fixed = dataclasses.replace(graphs, features=np.where([0, 0, 1], np.float32(1), graphs.features))
     return [distance_from_stored_means(run, variant) for variant in (graphs, turned, fixed)]
@@ -64,7 +65,7 @@ def scores_by_layer(folder, settings, cases):
     """
     from gnnswap.plugins.registry import Registry
 
-    spec = finished_spec(folder)
+    spec = read_model_record(folder).spec
     dataset, host = training_data(spec, settings), open_host(spec, "cpu", settings)
     from gnnswap_autobuild.construction import construct
 

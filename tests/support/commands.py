@@ -1,6 +1,7 @@
 """The real command in a real process, for tests of signals and clusters."""
 
 import json
+import pkgutil
 import signal
 import subprocess
 import sys
@@ -41,3 +42,7 @@ def is_gone(pid):
 
 def predictions(records):
     return {(r["layer"], r["seed"]): Path(r["path"], "predictions.csv").read_bytes() for r in records}
+
+
+def call_by_name(name, *arguments):
+    return pkgutil.resolve_name(name)(*arguments)

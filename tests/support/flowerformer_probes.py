@@ -11,14 +11,16 @@ import torch
 
 import gnnswap_flowerformer as flowerformer
 from gnnswap import Settings, ensure_checkout
+from gnnswap.model.host import Host
+from gnnswap.model.training import build_swapped, train
 from gnnswap.options import resolve_options
+from gnnswap.plugins import hookspecs
 from gnnswap.plugins.context import Run
 from gnnswap.plugins.registry import Registry
 from gnnswap.plugins.speed import active_patches
-from gnnswap.runs.host import Host
-from gnnswap.runs.training import build_swapped, train
 from gnnswap.swap.patch import Swap
-from gnnswap_flowerformer import parity, recipe, seams, upstream
+from gnnswap_flowerformer import parity, patches, recipe, seams
+from gnnswap_flowerformer.config import configure, shipped_config
 from support.flowerformer_graphs import chains, dags, genotypes
 
 SMALL = (("width", 16), ("layers", 1), ("epochs", 3), ("warmup_epochs", 1), ("train_size", 1.0))
@@ -56,7 +58,7 @@ def host(layer="upstream", family="", seed=0, base=SMALL, dataset=None, **overri
         progress=lambda done, total: None,
         speed_patches=frozenset(active_patches(plugin.info.speed_patches, values)),
     )
-    plugin.call("set_up", run=run)
+    plugin.call(hookspecs.set_up, run=run)
     return Host(
         plugin, run, Swap(plugin.info.seam_for(values, choice), choice, seed, values["edges"] == "both")
     )
@@ -74,13 +76,13 @@ def imports():
     """What stops `experiments` before each patch, and whether importing it leaves warnings on."""
     _checkout()
     with warnings.catch_warnings(record=True) as shown:
-        upstream.import_graphgym_quietly()
+        patches.import_graphgym_quietly()
     found = {"shown": [str(warning.message) for warning in shown]}
-    found["bare"] = _failure(upstream.import_keeping_warnings)
-    upstream.stand_in_for_unused_imports()
-    found["with stand-ins"] = _failure(upstream.import_keeping_warnings)
-    upstream.alias_two_cell_modules()
-    found["with aliases"] = _failure(upstream.import_keeping_warnings)
+    found["bare"] = _failure(patches.import_keeping_warnings)
+    patches.stand_in_for_unused_imports()
+    found["with stand-ins"] = _failure(patches.import_keeping_warnings)
+    patches.alias_two_cell_modules()
+    found["with aliases"] = _failure(patches.import_keeping_warnings)
     found["silenced"] = ("ignore", None, Warning, None, 0) in warnings.filters
     return found
 
@@ -95,8 +97,8 @@ def configs():
     found = {}
     for name in recipe.CONFIGS:
         run = host(family=name, base=()).run
-        shipped = upstream.shipped_config(run, name)
-        ours, theirs = dict(flat(upstream.configure(run))), dict(flat(shipped))
+        shipped = shipped_config(run, name)
+        ours, theirs = dict(flat(configure(run))), dict(flat(shipped))
         differing = {key: theirs[key] for key in theirs if ours[key] != theirs[key]}
         found[name] = differing, sys.modules["experiments"].get_model(shipped, "cpu")[4]
     return found
@@ -207,7 +209,7 @@ def _record_training(bound, dataset):
     }
     order = []
     model.register_forward_pre_hook(lambda _, batches: order.append(batches[0].y.tolist()))
-    bound.plugin.call("fit", run=bound.run, dataset=dataset, data=data, model=model)
+    bound.plugin.call(hookspecs.fit, run=bound.run, dataset=dataset, data=data, model=model)
     return shared, order, np.random.random(), torch.rand(1).item()
 
 
@@ -285,7 +287,7 @@ def write_authors_file(path, dataset, two_cells=False, change=None):
             cell.x = cell.x / 2
     path.parent.mkdir(parents=True, exist_ok=True)
     torch.save(entries, path)
-    config = upstream.configure(run)
+    config = configure(run)
     config.dag.dim_in = cell.x.shape[1]
     model, _, evaluate, get_data, _ = sys.modules["experiments"].get_model(config, "cpu")
     saved = torch.load(path, weights_only=False)  # written just above

@@ -5,12 +5,12 @@ import tempfile
 from pathlib import Path
 
 from gnnswap.errors import GnnswapError
+from gnnswap.model.host import open_host
+from gnnswap.model.training import build_swapped
+from gnnswap.plan.planner import make_plan
+from gnnswap.plan.request import PlanContext, Request
+from gnnswap.plan.staging import read_staged
 from gnnswap.plugins.registry import Registry
-from gnnswap.runs.host import open_host
-from gnnswap.runs.planning import make_plan
-from gnnswap.runs.spec import Request
-from gnnswap.runs.staging import read_staged
-from gnnswap.runs.training import build_swapped
 from gnnswap.settings import Settings
 
 
@@ -18,7 +18,7 @@ def audit_layers(plugin, dataset, layers, overrides):
     """For each layer: the slots that it passed the audit in, or why it failed. The data is loaded once."""
     settings, registry = Settings.from_environment(), Registry()
     request = Request((plugin,), (layers[0],), (dataset,), overrides=overrides)
-    (spec,) = make_plan([request], "cpu", settings, Path(tempfile.mkdtemp())).specs
+    (spec,) = make_plan(PlanContext(settings, Path(tempfile.mkdtemp()), "cpu"), [request]).specs
     first, graphs = open_host(spec, "cpu", settings), read_staged(spec.staged_data)[0]
     data, outcomes = first.load_data(graphs), {}
     for name in layers:

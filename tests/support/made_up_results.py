@@ -1,45 +1,76 @@
-"""Result records with chosen scores, made by the same code as real ones."""
+"""Record records with chosen scores, made by the same code as real ones."""
 
 import json
 
+from gnnswap.analysis.summary import analyse
+from gnnswap.plan.spec import DataSummary, Provenance, RunSpec
 from gnnswap.report.advice import advise
-from gnnswap.report.results import to_result
-from gnnswap.report.summary import summarise
-from gnnswap.runs.record import PREDICTIONS, RESULT, make_record
-from gnnswap.runs.spec import DataSummary, RunSpec
+from gnnswap.results.record import (
+    PREDICTIONS,
+    RESULT,
+    Cost,
+    Measured,
+    SplitSummary,
+    SwapSummary,
+    make_record,
+    parse_record,
+)
 
 FAILED = object()
 BASE = (0.70, 0.72, 0.68, 0.71, 0.69)
 _WOBBLE = (0.002, -0.001, 0.001, -0.002, 0.0)
-_DATA = DataSummary("cells", 1000, 8.0, 10.0, False, "measured", True, True)
-_PROVENANCE = {
-    "results_version": 1,
-    "versions": {"torch": "2.6", "torch_geometric": "2.6"},
-    "device": "cpu",
-    "threads": 1,
-    "plugin_results_version": 1,
-    "upstream_commit": None,
-    "plugin_source": None,
-    "data_checksum": "a" * 64,
-    "layer_sources": [],
-}
+_DATA = DataSummary(
+    family="cells",
+    graphs=1000,
+    mean_nodes=8.0,
+    mean_edges=10.0,
+    chains=False,
+    labels="measured",
+    higher_is_better=True,
+    train_higher_is_better=True,
+)
+_PROVENANCE = Provenance(
+    results_version=1,
+    versions={"torch": "2.6", "torch_geometric": "2.6"},
+    device="cpu",
+    threads=1,
+    plugin_results_version=1,
+    upstream_commit=None,
+    plugin_source=None,
+    data_checksum="a" * 64,
+    layer_sources=(),
+)
+SPEC = RunSpec(
+    plugin="host",
+    dataset="cells",
+    target="y",
+    train_target="y",
+    layer="gen",
+    layer_options={},
+    seed=0,
+    recipe={"epochs": 2, "train_size": 100, "edges": "host", "match_params": False},
+    data=_DATA,
+    provenance=_PROVENANCE,
+)
+_FAILED = json.dumps(make_record(SPEC, "Training diverged.").document)
+_FINISHED = json.dumps(
+    make_record(
+        SPEC,
+        Measured(
+            higher_is_better={"mae": False, "kendall_tau": True},
+            swap=SwapSummary(seam="host.Conv", replaced=2, layer_parameters=1000, total_parameters=3000),
+            cost=Cost(1.0, 0.1, 400.0),
+            split=SplitSummary(100, 0, 900, 0.0),
+        ),
+    ).document
+)
 
 
 def record(layer, seed, score, /, **changes):
-    """A dict in `changes` is merged into its section; any other value replaces its field."""
-    recipe = {"epochs": 2, "train_size": 100, "edges": "host", "match_params": False}
-    spec = RunSpec("host", "cells", "y", "y", layer, {}, seed, recipe, _DATA, _PROVENANCE)
-    if score is FAILED:
-        made = make_record(spec, "Training diverged.")
-    else:
-        made = make_record(
-            spec,
-            metrics={"mae": None if score is None else 1 - score, "kendall_tau": score},
-            higher_is_better={"mae": False, "kendall_tau": True},
-            swap={"seam": "host.Conv", "replaced": 2, "layer_parameters": 1000, "total_parameters": 3000},
-            cost={"train_seconds": 1.0, "latency_ms_per_graph": 0.1, "peak_memory_mb": 400.0},
-            split={"train": 100, "validation": 0, "test": 900, "duplicate_share": 0.0},
-        )
+    """The JSON of a record. A dict in `changes` is merged into its section; another value replaces it."""
+    made = {**json.loads(_FAILED if score is FAILED else _FINISHED), "layer": layer, "seed": seed}
+    if score is not FAILED:
+        made["metrics"] = {"mae": None if score is None else 1 - score, "kendall_tau": score}
     for name, value in changes.items():
         made[name] = {**made[name], **value} if isinstance(value, dict) else value
     return made
@@ -61,7 +92,7 @@ def with_context(records, **models):
 
 
 def report_of(records, **options):
-    return summarise([to_result(made, None) for made in records], **options)
+    return analyse([parse_record(made, "A result") for made in records], **options)
 
 
 def task_of(records, **options):

@@ -10,10 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from gnnswap import ensure_checkout
-from gnnswap.runs.staging import load_dataset
+from gnnswap.plan.staging import load_dataset
 from gnnswap_qua2sedimo import set_up
-from gnnswap_qua2sedimo.caches import open_cache
-from gnnswap_qua2sedimo.datasets import DATASETS
+from gnnswap_qua2sedimo.datasets import DATASETS, open_cache
 from gnnswap_qua2sedimo.denoisers import SETTINGS, UPSTREAM, denoiser_of
 from gnnswap_qua2sedimo.modules import upstream_modules
 

@@ -10,19 +10,20 @@ from torch_geometric.data import Data
 from torch_geometric.utils import from_networkx
 
 from gnnswap import InputError
+from gnnswap.kinds.catalog import reopen
+from gnnswap.model.host import open_host
+from gnnswap.model.training import build_swapped, train
+from gnnswap.model.training_data import training_data
 from gnnswap.plugins.registry import Registry
-from gnnswap.runs.host import open_host
-from gnnswap.runs.record import finished_spec
-from gnnswap.runs.stored import reopen, training_data
-from gnnswap.runs.training import build_swapped, train
+from gnnswap.results.reading import read_model_record
 from gnnswap_qua2sedimo import explaining, losses
-from gnnswap_qua2sedimo.caches import open_cache
+from gnnswap_qua2sedimo.datasets import open_cache
 from gnnswap_qua2sedimo.modules import upstream_modules
 from gnnswap_qua2sedimo.parity import fold_script
 
 
 def _open(folder, settings):
-    spec = finished_spec(folder)
+    spec = read_model_record(folder).spec
     return training_data(spec, settings), open_host(spec, "cpu", settings)
 
 

@@ -4,7 +4,8 @@ import dataclasses
 
 import torch
 
-from gnnswap.runs.stored import reopen, training_data
+from gnnswap.kinds.catalog import reopen
+from gnnswap.model.training_data import training_data
 
 
 def step_gaps(folder, settings, patch, graphs):

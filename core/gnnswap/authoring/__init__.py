@@ -1,1 +1,1 @@
-"""For the authors of plugins: scanning a repository, starting a plugin, and checking one."""
+"""`gnnswap plugin scan` and `gnnswap plugin new`: reading a repository and starting its plugin."""

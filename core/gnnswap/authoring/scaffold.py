@@ -12,6 +12,7 @@ import jinja2
 from gnnswap.authoring.guessing import Guess, guess
 from gnnswap.authoring.scanning import scan
 from gnnswap.errors import InputError
+from gnnswap.output import write_whole
 from gnnswap.plugins.checkout import ensure_checkout
 from gnnswap.plugins.info import Upstream
 from gnnswap.plugins.registry import Registry
@@ -53,11 +54,7 @@ def write_plugin(
         trim_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined
     )
     environment.filters["literal"] = lambda text: json.dumps(text, ensure_ascii=False)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for template, path in paths.items():
-            source = resources.files(__package__).joinpath(f"{template}.py.j2").read_text("utf-8")
-            path.write_text(environment.from_string(source).render(values), "utf-8")
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error
+    for template, path in paths.items():
+        source = resources.files(__package__).joinpath(f"{template}.py.j2").read_text("utf-8")
+        write_whole(path, environment.from_string(source).render(values))
     return Written(paths["plugin"], paths["test_plugin"], guessed)

@@ -7,19 +7,18 @@ from pathlib import Path
 import click
 
 from gnnswap.cli import parameters
-from gnnswap.cli.terminal import note, print_table
 from gnnswap.errors import GnnswapError
-from gnnswap.explaining.agreement import Findings, compare, pair_table, summary_table, task_key
+from gnnswap.execute.launcher import Launcher
+from gnnswap.explaining.agreement import Rankings, compare, pair_table, summary_table, task_key
 from gnnswap.explaining.files import folder_for, summary_of, write_explanation, write_table
-from gnnswap.explaining.finding import find_runs
-from gnnswap.explaining.tables import Cell, Table, tables_of
+from gnnswap.explaining.finding import can_explain, find_runs, insights_of
+from gnnswap.explaining.tables import Cell, InsightTable, tables_of
 from gnnswap.insights import Insights
-from gnnswap.runs.launcher import Launcher
-from gnnswap.runs.spec import RunSpec
+from gnnswap.plan.spec import RunSpec
 from gnnswap.settings import Settings
+from gnnswap.terminal import note, print_table
 from gnnswap.text import terminal_text
 
-_WORKER = "gnnswap.explaining.worker"
 _MOST_PLACES = 12
 
 
@@ -44,16 +43,16 @@ def explain(
     RUN is a result folder, or any folder above some. Given several runs of one task, it also shows how far
     their layers agree.
     """
-    tasks: dict[str, list[Findings]] = {}
+    tasks: dict[str, list[Rankings]] = {}
     failures = 0
     with Launcher() as launcher:
-        ask = functools.cache(functools.partial(launcher.call, f"{_WORKER}:can_explain"))
+        ask = functools.cache(lambda plugin, files: launcher.call(can_explain, plugin, files))
         runs = find_runs(paths, lambda spec: ask(spec.plugin, spec.files), note)
         folders = {run: folder_for(spec, out) for run, spec in runs.items()}
         for run, spec in runs.items():
             try:
                 log = launcher.folder / "log"  # for what the upstream prints
-                insights = launcher.call(f"{_WORKER}:insights_of", run, device, settings, log=log)
+                insights = launcher.call(insights_of, run, device, settings, log=log)
             except GnnswapError as error:
                 if len(runs) == 1:
                     raise
@@ -61,7 +60,7 @@ def explain(
                 note(f"Error: {spec}: {error}")
                 continue
             write_explanation(spec, insights, folders[run])
-            tasks.setdefault(task_key(spec), []).append(Findings.of(spec, insights))
+            tasks.setdefault(task_key(spec), []).append(Rankings.of(spec, insights))
             if as_json:
                 click.echo(json.dumps({**summary_of(spec, insights), "path": str(folders[run])}))
             else:
@@ -92,7 +91,7 @@ def _print_run(spec: RunSpec, insights: Insights, folder: Path, top: int | None)
             cut = (
                 f", the first {_MOST_PLACES} of {len(choices)} places" if len(choices) > _MOST_PLACES else ""
             )
-            _print(Table("design", f"Best design{cut}", ("place", "choice"), choices[:_MOST_PLACES]))
+            _print(InsightTable("design", f"Best design{cut}", ("place", "choice"), choices[:_MOST_PLACES]))
     elif insights.hops:
         lines.append(f"  Spearman by hop: {' '.join(_shown(hop.spearman) for hop in insights.hops)}")
     indent = "" if top else "  "
@@ -104,7 +103,7 @@ def _print_run(spec: RunSpec, insights: Insights, folder: Path, top: int | None)
     _echo([*lines, *(indent + text for text in insights.notes), f"{indent}Files: {folder}", ""])
 
 
-def _print(table: Table) -> None:
+def _print(table: InsightTable) -> None:
     print_table(table.header, ([_shown(cell) for cell in row] for row in table.rows), table.title)
     click.echo()
 

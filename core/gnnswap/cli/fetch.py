@@ -1,17 +1,16 @@
 """`gnnswap fetch`"""
 
 from functools import partial
-from pathlib import Path
 
 import click
 
 from gnnswap.cli import parameters
-from gnnswap.cli.terminal import note
 from gnnswap.data.files import obtain
 from gnnswap.errors import GnnswapError, InputError
 from gnnswap.plugins.checkout import ensure_checkout
 from gnnswap.plugins.registry import Registry, is_file
 from gnnswap.settings import Settings
+from gnnswap.terminal import note
 
 
 @click.command()
@@ -23,7 +22,7 @@ def fetch(plugins: tuple[str, ...], datasets: tuple[str, ...], settings: Setting
 
     A plugin brings its checkout and the files of its default data set. With no option, every plugin does.
     """
-    registry = Registry(Path(name) for name in plugins if is_file(name))
+    registry = Registry(name for name in plugins if is_file(name))
     hosts = registry.select(plugins) if plugins or datasets else registry.hosts
     wanted = map(registry.dataset, datasets)
     files = [file for info in wanted for target in info.targets for file in (*info.files, *target.files)]

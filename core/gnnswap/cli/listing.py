@@ -3,20 +3,19 @@
 import importlib.util
 import json
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import click
 
 from gnnswap.cli import parameters
-from gnnswap.cli.terminal import print_table
 from gnnswap.data.files import how_to_get, locate
 from gnnswap.data.info import DatasetInfo
 from gnnswap.plugins.plugin import Plugin
 from gnnswap.plugins.registry import Registry, is_file
 from gnnswap.settings import Settings
+from gnnswap.terminal import print_table
 
-Row = dict[str, Any]
+Entry = dict[str, Any]
 _CAPABILITIES = {
     "uses_edge_features": "edge features",
     "symmetrises": "symmetrises",
@@ -34,7 +33,7 @@ _CAPABILITIES = {
 @parameters.with_settings
 def listing(what: str, plugins: tuple[str, ...], as_json: bool, settings: Settings) -> None:
     """Show the names that `run` takes. --plugin adds a file's names, or narrows plugins and options."""
-    registry = Registry(Path(name) for name in plugins if is_file(name))
+    registry = Registry(name for name in plugins if is_file(name))
     hosts = registry.select(plugins) or registry.hosts
     if what == "plugins":
         rows, columns = _plugins(hosts), ["name", "summary", "default_dataset", "takes", "upstream"]
@@ -68,7 +67,7 @@ def listing(what: str, plugins: tuple[str, ...], as_json: bool, settings: Settin
             click.echo(f"\n{row['name']}: {row['remedy']}")
 
 
-def _plugins(hosts: Sequence[Plugin]) -> list[Row]:
+def _plugins(hosts: Sequence[Plugin]) -> list[Entry]:
     return [
         {
             "name": info.name,
@@ -82,7 +81,7 @@ def _plugins(hosts: Sequence[Plugin]) -> list[Row]:
     ]
 
 
-def _layers(registry: Registry) -> list[Row]:
+def _layers(registry: Registry) -> list[Entry]:
     return [
         {
             "name": layer.name,
@@ -94,7 +93,7 @@ def _layers(registry: Registry) -> list[Row]:
     ]
 
 
-def _options(hosts: Sequence[Plugin]) -> list[Row]:
+def _options(hosts: Sequence[Plugin]) -> list[Entry]:
     rows = []
     for host in hosts:
         presets = host.info.presets
@@ -115,7 +114,7 @@ def _options(hosts: Sequence[Plugin]) -> list[Row]:
     return rows
 
 
-def _dataset(info: DatasetInfo, settings: Settings) -> Row:
+def _dataset(info: DatasetInfo, settings: Settings) -> Entry:
     files = dict.fromkeys([*info.files, *(file for target in info.targets for file in target.files)])
     missing = [file for file in files if locate(file, settings) is None]
     by_hand = [how_to_get(file) for file in missing if not (file.url and file.sha256)]

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from gnnswap.errors import GnnswapError, unknown
+from gnnswap.errors import GnnswapError, log_bug, unknown
 from gnnswap.text import terminal_text
 
 INTERRUPTED = 130
@@ -44,6 +44,11 @@ class _Commands(click.Group):
         except GnnswapError as error:
             click.echo(f"Error: {terminal_text(str(error))}", err=True)
             ctx.exit(error.exit_status)
+        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+            raise
+        except Exception as error:
+            click.echo(f"Error: {terminal_text(str(log_bug(error)))}", err=True)
+            ctx.exit(GnnswapError.exit_status)
         except KeyboardInterrupt:
             click.echo("\nInterrupted. Finished runs are kept, and the same command carries on.", err=True)
             ctx.exit(INTERRUPTED)

@@ -4,10 +4,11 @@ from pathlib import Path
 
 import click
 
-from gnnswap.cli.terminal import note
 from gnnswap.errors import InputError
-from gnnswap.runs.store import Store
-from gnnswap.runs.table import TABLE, write_table
+from gnnswap.results.packed import TABLE, write_table
+from gnnswap.results.reading import read_results
+from gnnswap.results.store import Store
+from gnnswap.terminal import note
 
 
 @click.command()
@@ -19,15 +20,13 @@ def pack(folder: Path) -> None:
 
     The table has no models or predictions. `report` reads it, and `run` does not repeat what it holds.
     """
-    from gnnswap.report.reading import read_results
-
     store = Store(folder)
     store.create()
     problems: list[str] = []
     with store.table_lock():
-        records = [record for _, record in read_results(folder, problems)]
+        records = read_results(folder, problems)
         if problems:
             raise InputError("\n".join([*problems, "Nothing was packed. Mend or remove these first."]))
-        records.sort(key=lambda record: [record[name] for name in ("plugin", "dataset", "layer", "seed")])
+        records.sort(key=lambda record: (record.plugin, record.dataset, record.layer, record.seed))
         write_table(records, folder / TABLE)
     note(f"{folder / TABLE} holds {len(records):,} runs.")

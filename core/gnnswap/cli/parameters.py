@@ -9,20 +9,19 @@ import click
 
 from gnnswap.settings import Settings
 
+Command = Callable[..., None]
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
 plugins_option = click.option(
     "--plugin", "plugins", multiple=True, metavar="NAME|FILE.py", help="A plugin, or `all`. Repeats."
 )
-device_option = click.option("--device", help="cpu, cuda or cuda:N. [default: the free GPUs, else cpu]")
-jobs_option = click.option(
-    "--jobs", type=click.IntRange(1), help="Runs at once. [default: what cores, memory and GPUs allow]"
-)
+_device_option = click.option("--device", help="cpu, cuda or cuda:N. [default: the free GPUs, else cpu]")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print each run's record on one line.")
 out_option = click.option("--out", type=FOLDER, default="runs", show_default=True, help="Where results go.")
 force_option = click.option("--force", is_flag=True, help="Run again what is already finished.")
 
 
-def with_settings(command: Callable[..., None]) -> Callable[..., None]:
+def with_settings(command: Command) -> Command:
     """Adds `--vendor`, `--data` and `--offline`, and passes them on as `settings`."""
 
     @click.option("--vendor", type=FOLDER, help="Where checkouts go. [default: $GNNSWAP_VENDOR, else vendor]")
@@ -33,3 +32,26 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
         command(settings=Settings.from_environment(vendor, data, offline), **arguments)
 
     return wrapper
+
+
+def with_engine(jobs: int | None = None, device: bool = True) -> Callable[[Command], Command]:
+    """Adds `--device`, `--jobs` and `--scheduler`, and passes an unopened `engine` in place of `settings`."""
+    default = jobs or "what cores, memory and GPUs allow"
+
+    def decorate(command: Command) -> Command:
+        @click.option(
+            "--jobs", type=click.IntRange(1), default=jobs, help=f"Runs at once. [default: {default}]"
+        )
+        @click.option(
+            "--scheduler", metavar="ADDRESS", help="Send the runs to this Dask scheduler's workers."
+        )
+        @functools.wraps(command)
+        def wrapper(jobs: int | None, scheduler: str | None, **arguments: Any) -> None:
+            from gnnswap.execute.engine import Engine
+
+            settings = arguments.pop("settings", None) or Settings.from_environment()
+            command(engine=Engine(settings, arguments.pop("device", None), jobs, scheduler), **arguments)
+
+        return _device_option(wrapper) if device else wrapper
+
+    return decorate

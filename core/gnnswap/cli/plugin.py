@@ -5,14 +5,15 @@ from pathlib import Path
 
 import click
 
-from gnnswap.authoring import conformance, scanning
+from gnnswap.authoring import scanning
 from gnnswap.authoring.pinning import pin
 from gnnswap.authoring.scaffold import write_plugin
+from gnnswap.checks import conformance
 from gnnswap.cli import parameters
-from gnnswap.cli.terminal import note, print_table
 from gnnswap.options import parse_pairs
 from gnnswap.plugins.checkout import ensure_checkout
 from gnnswap.settings import Settings
+from gnnswap.terminal import note, print_table
 from gnnswap.text import terminal_text
 
 _source_argument = click.argument("source", metavar="PATH_OR_URL")

@@ -1,16 +1,14 @@
 """`gnnswap predict`"""
 
-import csv
-import io
 from pathlib import Path
 
 import click
 
 from gnnswap.cli import parameters
-from gnnswap.runs.launcher import Launcher
-from gnnswap.runs.record import finished_spec, one_run
+from gnnswap.execute.launcher import Launcher
+from gnnswap.output import to_csv_text
+from gnnswap.results.reading import one_run, read_model_record
 from gnnswap.settings import Settings
-from gnnswap.text import spreadsheet_text
 
 
 @click.command()
@@ -27,14 +25,12 @@ def predict(run: Path, file: Path, best_first: bool, device: str | None, setting
     Predictions are in the units of the label that the model was trained on.
     """
     run = one_run(run)
-    spec = finished_spec(run)
+    spec = read_model_record(run)
     with Launcher() as launcher:
-        names, predictions = launcher.call(
-            "gnnswap.runs.predicting:predict_file", run, file, device, settings
-        )
-    rows = list(zip(*(map(spreadsheet_text, column) for column in names.values()), predictions, strict=True))
+        from gnnswap.predicting import predict_file  # imported while the launcher's server starts
+
+        names, predictions = launcher.call(predict_file, run, file, device, settings)
+    rows = list(zip(*names.values(), predictions, strict=True))
     if best_first:
         rows.sort(key=lambda row: row[-1], reverse=spec.data.train_higher_is_better)
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([(*names, "prediction"), *rows])
-    click.echo(text.getvalue().encode(), nl=False)  # as bytes, it is UTF-8 in any locale
+    click.echo(to_csv_text([(*names, "prediction"), *rows]).encode(), nl=False)  # UTF-8 in any locale

@@ -1,27 +1,21 @@
 """`gnnswap report`"""
 
-import pkgutil
 import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from gnnswap.api import analyse_folder
 from gnnswap.cli import parameters
-from gnnswap.cli.terminal import note
-from gnnswap.errors import InputError
 from gnnswap.layers.info import UPSTREAM
+from gnnswap.output import write_whole
+from gnnswap.terminal import note
 
 if TYPE_CHECKING:
-    from gnnswap.report.summary import Report
+    from gnnswap.analysis.summary import Analysis
 
-# Named, not imported, so that `--help` does not wait for scipy.
-_WRITERS = {
-    "json": "gnnswap.report.export:to_json",
-    "csv": "gnnswap.report.export:to_csv",
-    "markdown": "gnnswap.report.markdown:to_markdown",
-    "latex": "gnnswap.report.latex:to_latex",
-}
+_FORMATS = ("table", "json", "csv", "markdown", "latex")
 _PIPE_SIZE = (100, 24)
 _NARROWEST = 40
 
@@ -32,7 +26,7 @@ _NARROWEST = 40
 @click.option(
     "--baseline", default=UPSTREAM, show_default=True, metavar="LAYER", help="What to compare with."
 )
-@click.option("--format", "form", type=click.Choice(["table", *_WRITERS]), default="table", show_default=True)
+@click.option("--format", "form", type=click.Choice(_FORMATS), default="table", show_default=True)
 @click.option(
     "--html", type=click.Path(dir_okay=False, path_type=Path), help="Also write one self-contained page."
 )
@@ -44,18 +38,22 @@ def report(
 
     DIR can also be a table from `pack`.
     """
-    from gnnswap.report.summary import report_on_folder
-
-    found = report_on_folder(folder, metric, baseline)
+    found = analyse_folder(folder, metric, baseline)
     print_report(found, form)
     if html or figures:
         _illustrate(found, html, figures)
 
 
-def print_report(found: "Report", form: str = "table") -> None:
-    from gnnswap.report.terminal import to_terminal
+def print_report(found: "Analysis", form: str = "table") -> None:
+    from gnnswap.report import export, latex, markdown, terminal  # imported late, as they need scipy
 
-    text = to_terminal(found, terminal_width()) if form == "table" else _write(found, form)
+    writers = {
+        "json": export.to_json,
+        "csv": export.to_csv,
+        "markdown": markdown.to_markdown,
+        "latex": latex.to_latex,
+    }
+    text = terminal.to_terminal(found, terminal_width()) if form == "table" else writers[form](found)
     click.echo(text, nl=False)
     for reason in found.skipped:
         note(f"Skipped: {reason}")
@@ -65,11 +63,7 @@ def terminal_width() -> int:
     return max(shutil.get_terminal_size(_PIPE_SIZE).columns, _NARROWEST)
 
 
-def _write(found: "Report", form: str) -> str:
-    return pkgutil.resolve_name(_WRITERS[form])(found)
-
-
-def _illustrate(found: "Report", html: Path | None, figures: Path | None) -> None:
+def _illustrate(found: "Analysis", html: Path | None, figures: Path | None) -> None:
     from gnnswap.report.figures import pictures
     from gnnswap.report.page import to_html
 
@@ -81,19 +75,11 @@ def _illustrate(found: "Report", html: Path | None, figures: Path | None) -> Non
             if suffix == "svg":
                 drawn.append((picture, content))
             elif figures:
-                _save(figures / f"{picture.name}.{suffix}", content)
+                write_whole(figures / f"{picture.name}.{suffix}", content)
     for problem in problems:
         note(f"Skipped: {problem}")
     if figures:
         note(f"Figures are in {figures}")
     if html:
-        _save(html, to_html(found, drawn, [*found.skipped, *problems]).encode())
+        write_whole(html, to_html(found, drawn, [*found.skipped, *problems]))
         note(f"The page is {html}")
-
-
-def _save(path: Path, content: bytes) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Name another place.") from error

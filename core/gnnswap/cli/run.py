@@ -1,22 +1,25 @@
 """`gnnswap run`"""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import click
 from click.core import ParameterSource
 
+from gnnswap.api import plan_runs, run_plan
 from gnnswap.cli import parameters
-from gnnswap.cli.sweep import print_outcomes, sweep
-from gnnswap.cli.terminal import note, print_table
+from gnnswap.cli.outcomes import print_records
 from gnnswap.data.info import FileOptions
+from gnnswap.execute.engine import Engine
 from gnnswap.options import parse_numbers, parse_pairs
-from gnnswap.runs.dispatch import planned
-from gnnswap.runs.spec import Plan, Request
-from gnnswap.runs.store import PackedStore, Store
-from gnnswap.runs.study import read_study, save_comparisons
-from gnnswap.settings import Settings
+from gnnswap.plan.request import Plan, Request
+from gnnswap.plan.study import read_study
+from gnnswap.results.store import Store
+from gnnswap.terminal import note, print_table
+
+_RECIPE_FLAGS = ("epochs", "train_size", "match_params", "fast")
 
 
 @click.command()
@@ -43,25 +46,14 @@ from gnnswap.settings import Settings
 @click.option(
     "--study", type=click.Path(path_type=Path), help="A TOML file that stands for the options above."
 )
-@parameters.device_option
-@parameters.jobs_option
-@click.option("--scheduler", metavar="ADDRESS", help="Send the runs to this Dask scheduler's workers.")
 @parameters.out_option
 @parameters.force_option
 @click.option("--dry-run", is_flag=True, help="List what would run and what is already done.")
-@click.option("--json", "as_json", is_flag=True, help="Print each run's record on one line.")
+@parameters.json_option
 @parameters.with_settings
+@parameters.with_engine()
 def run(
-    study: Path | None,
-    device: str | None,
-    jobs: int | None,
-    scheduler: str | None,
-    out: Path,
-    force: bool,
-    dry_run: bool,
-    as_json: bool,
-    settings: Settings,
-    **what: Any,
+    study: Path | None, out: Path, force: bool, dry_run: bool, as_json: bool, engine: Engine, **what: Any
 ) -> None:
     """Train every combination of plugins, data sets, layers and seeds, each in a process of its own.
 
@@ -69,54 +61,29 @@ def run(
     """
     context = click.get_current_context()
     for option in context.command.params:
-        if (
-            study
-            and option.name in what
-            and context.get_parameter_source(option.name) != ParameterSource.DEFAULT
-        ):
+        given = option.name in what and context.get_parameter_source(option.name) != ParameterSource.DEFAULT
+        if study and given:
             raise click.UsageError(f"--study says what to run, so {option.opts[0]} belongs in the file.")
-    requests = read_study(study) if study else [_request(**what)]
-    store = PackedStore(out)
-    with planned(requests, settings, device, jobs, scheduler, note) as (plan, runners):
+    requests = read_study(study) if study else [_request(what)]
+    store = Store(out, use_table=True)
+    with engine:
+        plan = plan_runs(engine, requests)
         if dry_run:
             _print_plan(plan, store, force, as_json)
             return
-        store.create()
-        save_comparisons(plan.comparisons, store.root)
-        outcomes = sweep(plan.specs, runners, store, force)
-    print_outcomes(outcomes, as_json, plan.comparisons)
+        records = run_plan(engine, plan, store, force)
+    print_records(records, as_json, plan.comparisons)
 
 
-def _request(
-    plugins: tuple[str, ...],
-    layers: tuple[str, ...],
-    datasets: tuple[str, ...],
-    seeds: str,
-    target: str | None,
-    train_target: str | None,
-    lower_is_better: bool,
-    split_column: str | None,
-    group_column: str | None,
-    train_size: str | None,
-    epochs: str | None,
-    pairs: tuple[str, ...],
-    match_params: bool,
-    fast: bool,
-) -> Request:
-    if not layers:
+def _request(given: Mapping[str, Any]) -> Request:
+    if not given["layers"]:
         raise click.UsageError("Name a --layer, such as `--layer gen` or `--layer all`, or a --study.")
-    flags = {
-        "epochs": epochs,
-        "train_size": train_size,
-        "match_params": match_params or None,
-        "fast": fast or None,
-    }
-    overrides = parse_pairs(
-        [*pairs, *(f"{key}={value}" for key, value in flags.items() if value is not None)]
-    )
-    file_options = FileOptions(lower_is_better, split_column, group_column)
+    flags = [f"{key}={given[key]}" for key in _RECIPE_FLAGS if given[key] not in (None, False)]
     return Request(
-        plugins, layers, datasets, parse_numbers(seeds), target, train_target, overrides, file_options
+        **{key: given[key] for key in ("plugins", "layers", "datasets", "target", "train_target")},
+        seeds=parse_numbers(given["seeds"]),
+        overrides=parse_pairs([*given["pairs"], *flags]),
+        file_options=FileOptions(given["lower_is_better"], given["split_column"], given["group_column"]),
     )
 
 

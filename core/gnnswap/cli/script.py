@@ -1,27 +1,24 @@
 """`gnnswap exec`"""
 
-import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from statistics import fmean
 
 import click
 
 from gnnswap.cli import parameters
-from gnnswap.cli.sweep import print_outcomes, sweep
-from gnnswap.cli.terminal import note, print_table
+from gnnswap.cli.outcomes import print_records
 from gnnswap.errors import InputError
+from gnnswap.execute.engine import Engine
+from gnnswap.kinds.script.command import ScriptCommand
+from gnnswap.kinds.script.kind import outdated_results
+from gnnswap.kinds.script.printed import parse_metrics
 from gnnswap.options import parse_numbers
-from gnnswap.runs.devices import device_slots
-from gnnswap.runs.engine import Outcome
-from gnnswap.runs.launcher import Launcher
-from gnnswap.scripts.job import Job
-from gnnswap.scripts.printed import parse_metrics
-from gnnswap.scripts.runners import ScriptRunner, ScriptStore
-from gnnswap.settings import Settings
+from gnnswap.results.record import Record
+from gnnswap.results.store import Store
+from gnnswap.terminal import note, print_table
 
 
 @click.command("exec", context_settings={"allow_interspersed_args": False})
@@ -40,21 +37,19 @@ from gnnswap.settings import Settings
     help="A number that the script prints; the last match counts. Repeats.",
 )
 @click.option("--plugin", "plugins", multiple=True, metavar="FILE.py", help="Adds your layers. Repeats.")
-@parameters.device_option
-@click.option("--jobs", type=click.IntRange(1), default=1, show_default=True, help="Runs at once.")
 @click.option("--threads", type=click.IntRange(1, 256), default=1, show_default=True, help="Of one run.")
 @parameters.out_option
 @parameters.force_option
-@click.option("--json", "as_json", is_flag=True, help="Print each run's record on one line.")
+@parameters.json_option
 @click.argument("command", nargs=-1, required=True, metavar="-- SCRIPT.py [ARGS]...")
+@parameters.with_engine(jobs=1)
 def exec_script(
     swap: str,
     layers: tuple[str, ...],
     seeds: str,
     metrics: tuple[str, ...],
     plugins: tuple[str, ...],
-    device: str | None,
-    jobs: int,
+    engine: Engine,
     threads: int,
     out: Path,
     force: bool,
@@ -68,59 +63,56 @@ def exec_script(
     script, *arguments = command[1:] if command[1:] and re.fullmatch(r"python[\d.]*", command[0]) else command
     if not Path(script).is_file():
         raise InputError(f"There is no script {script}. Give its path after `--`, then its own arguments.")
-    lock = (
-        Settings.from_environment().cache / "exec" / f"{hashlib.sha256(bytes(Path.cwd())).hexdigest()}.lock"
-    )
-    job = Job(Path(script).absolute(), tuple(arguments), swap, parse_metrics(metrics), threads, lock)
-    numbers, store = parse_numbers(seeds), ScriptStore(out)
-    with Launcher() as launcher:
-        plan = launcher.call("gnnswap.scripts.planning:make_plan", job, layers, numbers, plugins, device)
-        runner = ScriptRunner(launcher, job)
-        slots = device_slots(plan.devices, jobs, threads, plan.memory_mb)
-        outcomes = sweep(plan.specs, [partial(runner.run, slot) for slot in slots], store, force)
-    finished = [outcome for outcome in outcomes if outcome.ok]
-    _print_notes(finished, job)
-    if outdated := list(store.outdated(plan.specs[0])):
+    call = ScriptCommand(Path(script).absolute(), tuple(arguments), swap, parse_metrics(metrics))
+    numbers, store = parse_numbers(seeds), Store(out)
+    with engine:
+        from gnnswap.kinds.script.planning import plan_script  # imported while the engine's server starts
+
+        specs = engine.plan(plan_script, call, layers, numbers, plugins, threads)
+        records = [outcome.record for outcome in engine.run(specs, store, force)]
+    finished = [record for record in records if record.ok]
+    _print_notes(finished, call)
+    if outdated := list(outdated_results(store, specs[0])):
         note(
             f"Warning: {len(outdated)} stored results of this script, such as {outdated[0]}, read files that "
             "have changed since. Run them again or remove them before `gnnswap report`."
         )
     if as_json:
-        print_outcomes(outcomes, as_json)
+        print_records(records, as_json)
     if finished:
-        _print_means(finished, job)
+        _print_means(finished, call)
         note(f"Stored in {store.root}. `gnnswap report` says which differences are larger than seed noise.")
-    click.get_current_context().exit(0 if len(finished) == len(outcomes) else 1)
+    click.get_current_context().exit(0 if len(finished) == len(records) else 1)
 
 
-def _print_notes(outcomes: Sequence[Outcome], job: Job) -> None:
-    for departure in dict.fromkeys(text for outcome in outcomes for text in outcome.record["departures"]):
+def _print_notes(records: Sequence[Record], call: ScriptCommand) -> None:
+    for departure in dict.fromkeys(text for record in records for text in record.departures):
         note(f"Note: {departure}")
     starts = defaultdict(set)
-    for outcome in outcomes:
-        starts[outcome.spec.seed].add(outcome.record["training"]["pairing"])
+    for record in records:
+        starts[record.seed].add(record.script.pairing)
     if unpaired := [str(seed) for seed, seen in starts.items() if len(seen) > 1]:
         note(
             f"Warning: at seed {', '.join(unpaired)} the layers did not start from the same graphs and "
             "random state. The script has a source of chance that gnnswap does not control, or reads a file "
             "that an earlier run left. If that was a cache, run again with --force."
         )
-    if not job.metrics:
+    if not call.metrics:
         note("Note: with no --metric, the swap is audited and the output kept, but nothing can be compared.")
 
 
-def _print_means(outcomes: Sequence[Outcome], job: Job) -> None:
+def _print_means(records: Sequence[Record], call: ScriptCommand) -> None:
     by_layer = defaultdict(list)
-    for outcome in outcomes:
-        by_layer[outcome.spec.layer].append(outcome.record)
-    headings = [f"{m.name} ({'higher' if m.higher_is_better else 'lower'} is better)" for m in job.metrics]
+    for record in records:
+        by_layer[record.layer].append(record)
+    headings = [f"{m.name} ({'higher' if m.higher_is_better else 'lower'} is better)" for m in call.metrics]
     rows = [
         [
             layer,
-            len(records),
-            records[0]["swap"]["replaced"],
-            *(f"{fmean(record['metrics'][m.name] for record in records):.5g}" for m in job.metrics),
+            len(runs),
+            runs[0].swap.replaced,
+            *(f"{fmean(run.metrics[m.name] or 0 for run in runs):.5g}" for m in call.metrics),
         ]
-        for layer, records in by_layer.items()
+        for layer, runs in by_layer.items()
     ]
     print_table(["layer", "seeds", "replaced", *headings], rows)

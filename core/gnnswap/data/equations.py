@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gnnswap.data.info import Labels, Target
+from gnnswap.data.targets import Labels, Target
 from gnnswap.errors import InputError, unknown
 
 MAX_LENGTH = 500

@@ -4,7 +4,7 @@ import hashlib
 from importlib import metadata
 from pathlib import Path
 
-from gnnswap.data.info import DataFile
+from gnnswap.data.targets import DataFile
 from gnnswap.errors import InputError, Unavailable
 from gnnswap.settings import Settings
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from gnnswap.data.files import obtain
-from gnnswap.data.info import DataFile
 from gnnswap.data.pickles import read_pickle
+from gnnswap.data.targets import DataFile
 from gnnswap.settings import Settings
 
 _URL = "https://raw.githubusercontent.com/kimiyoung/planetoid/af6abf468a772cc055bec88c52e4d6f51b7c37e3/data"

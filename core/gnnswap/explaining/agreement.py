@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gnnswap.explaining.tables import Cell, Table
+from gnnswap.explaining.tables import Cell, InsightTable
 from gnnswap.insights import Insights
-from gnnswap.runs.spec import RunSpec
+from gnnswap.plan.spec import RunSpec
 
 PARTS = ("nodes", "features", "subgraphs", "design")
 _RANKED = PARTS[:-1]
@@ -20,7 +20,7 @@ _LEAST_ITEMS = 3  # two items correlate perfectly one way or the other
 
 
 @dataclass(frozen=True, eq=False)
-class Findings:
+class Rankings:
     """What comparing needs of one run's insights."""
 
     spec: RunSpec
@@ -29,7 +29,7 @@ class Findings:
     choices: Mapping[str, str]
 
     @classmethod
-    def of(cls, spec: RunSpec, insights: Insights) -> "Findings":
+    def of(cls, spec: RunSpec, insights: Insights) -> "Rankings":
         graph = insights.graph
         nodes = {graph.id: pd.Series([node.importance for node in graph.nodes], dtype=float)} if graph else {}
         features: dict[str, dict[str, float]] = {}
@@ -67,11 +67,11 @@ class Pair:
 def task_key(spec: RunSpec) -> str:
     """Equal for runs that differ only in layer, seed and fold."""
     recipe = {name: value for name, value in spec.recipe.items() if name != "fold"}
-    task = (spec.plugin, spec.dataset, spec.train_target, spec.provenance["data_checksum"], recipe)
+    task = (spec.plugin, spec.dataset, spec.train_target, spec.provenance.data_checksum, recipe)
     return hashlib.sha256(json.dumps(task, sort_keys=True).encode()).hexdigest()[:12]
 
 
-def compare(runs: Sequence[Findings]) -> list[Pair]:
+def compare(runs: Sequence[Rankings]) -> list[Pair]:
     """For each pair: the mean Spearman correlation of a part's rankings, and the share of equal choices."""
     correlations = [_correlations([run.rankings[part] for run in runs]) for part in _RANKED]
     pairs = []
@@ -83,13 +83,13 @@ def compare(runs: Sequence[Findings]) -> list[Pair]:
     return pairs
 
 
-def pair_table(pairs: Sequence[Pair]) -> Table:
+def pair_table(pairs: Sequence[Pair]) -> InsightTable:
     header = (*(f"{name}_{side}" for side in "ab" for name in ("layer", "seed", "fold")), *PARTS)
     rows = [(*_names(pair.first), *_names(pair.second), *pair.agreement) for pair in pairs]
-    return Table(f"agreement-{task_key(pairs[0].first)}", "Every pair of runs", header, rows)
+    return InsightTable(f"agreement-{task_key(pairs[0].first)}", "Every pair of runs", header, rows)
 
 
-def summary_table(pairs: Sequence[Pair]) -> Table:
+def summary_table(pairs: Sequence[Pair]) -> InsightTable:
     """Runs at one seed share all their other initial weights, so they are kept apart from those at two."""
     groups = {kind: [pair for pair in pairs if pair.kind == kind] for kind in sorted({p.kind for p in pairs})}
     across = [pair for pair in pairs if pair.first.layer != pair.second.layer]
@@ -105,7 +105,7 @@ def summary_table(pairs: Sequence[Pair]) -> Table:
         f"Agreement on {spec.plugin}, {spec.dataset}, {spec.train_target}: "
         "mean Spearman correlation, and for the design the share of equal choices"
     )
-    return Table("agreement", title, ("between", "pairs", *PARTS), rows)
+    return InsightTable("agreement", title, ("between", "pairs", *PARTS), rows)
 
 
 def _correlations(runs: Sequence[Mapping[str, pd.Series]]) -> list[np.ndarray]:

@@ -1,26 +1,20 @@
 """A run's explanation as a folder."""
 
-import csv
 import dataclasses
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from gnnswap.errors import InputError
 from gnnswap.explaining.picture import draw_graph
-from gnnswap.explaining.tables import Table, tables_of
+from gnnswap.explaining.tables import InsightTable, tables_of
 from gnnswap.insights import Insights
-from gnnswap.runs.record import RESULT
-from gnnswap.runs.spec import RunSpec
-from gnnswap.runs.store import Store
-from gnnswap.text import spreadsheet_text
+from gnnswap.output import to_csv_text, whole_file, write_whole
+from gnnswap.plan.spec import RunSpec
+from gnnswap.results.record import RESULT
+from gnnswap.results.store import Store
 
-_FILES = (
-    *(f"{table}.csv" for table in ("hops", "nodes", "features", "subgraphs")),
-    *("insights.json", "design.json", "graph.png", "graph.pdf"),
-)
+_PARTS = ("hops.csv", "nodes.csv", "features.csv", "subgraphs.csv", "design.json", "graph.png", "graph.pdf")
 
 
 def folder_for(spec: RunSpec, out: Path) -> Path:
@@ -50,38 +44,24 @@ def summary_of(spec: RunSpec, insights: Insights) -> dict[str, Any]:
 
 
 def write_explanation(spec: RunSpec, insights: Insights, folder: Path) -> None:
-    with _writing(folder):
-        for name in _FILES:  # a part that is refused now must not linger from before
-            (folder / name).unlink(missing_ok=True)
-        _write_json(summary_of(spec, insights), folder / "insights.json")
-        for table in tables_of(insights):
-            write_table(table, folder)
-        if insights.design:
-            _write_json(insights.design.export, folder / "design.json")
-        if insights.graph:
-            figure = draw_graph(insights.graph, f"{spec}: {spec.train_target} ({spec.data.labels} labels)")
-            for name in ("graph.png", "graph.pdf"):
-                figure.savefig(folder / name, dpi=150)
+    _write_json(summary_of(spec, insights), folder / "insights.json")
+    for name in _PARTS:  # a part that is refused now must not linger from before
+        (folder / name).unlink(missing_ok=True)
+    for table in tables_of(insights):
+        write_table(table, folder)
+    if insights.design:
+        _write_json(insights.design.export, folder / "design.json")
+    if insights.graph:
+        figure = draw_graph(insights.graph, f"{spec}: {spec.train_target} ({spec.data.labels} labels)")
+        for name in ("graph.png", "graph.pdf"):
+            with whole_file(folder / name) as draft:
+                figure.savefig(draft, dpi=150)
 
 
-def write_table(table: Table, folder: Path) -> Path:
-    path = folder / f"{table.name}.csv"
-    with _writing(folder), path.open("w", encoding="utf-8", newline="") as stream:
-        csv.writer(stream).writerows(
-            [spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row]
-            for row in (table.header, *table.rows)
-        )
+def write_table(table: InsightTable, folder: Path) -> Path:
+    write_whole(path := folder / f"{table.name}.csv", to_csv_text([table.header, *table.rows], "\r\n"))
     return path
 
 
 def _write_json(value: Any, path: Path) -> None:
-    path.write_text(json.dumps(value, indent=1, allow_nan=False) + "\n", encoding="utf-8")
-
-
-@contextmanager
-def _writing(folder: Path) -> Iterator[None]:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        yield
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}. Choose another --out.") from error
+    write_whole(path, json.dumps(value, indent=1, allow_nan=False) + "\n")

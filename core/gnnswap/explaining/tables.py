@@ -9,17 +9,17 @@ Cell = str | int | float | None
 
 
 @dataclass(frozen=True)
-class Table:
+class InsightTable:
     name: str
     title: str
     header: tuple[str, ...]
     rows: Sequence[tuple[Cell, ...]]
 
 
-def tables_of(insights: Insights, top: int | None = None) -> list[Table]:
+def tables_of(insights: Insights, top: int | None = None) -> list[InsightTable]:
     """The parts that are there. With `top`, each long list is cut to its best rows."""
     tables = (
-        Table(
+        InsightTable(
             "hops",
             "Rank correlation of embedding norm and label, on held-out graphs",
             ("hop", "spearman"),
@@ -32,7 +32,7 @@ def tables_of(insights: Insights, top: int | None = None) -> list[Table]:
     return [table for table in tables if table.rows]
 
 
-def _nodes(insights: Insights, top: int | None) -> Table:
+def _nodes(insights: Insights, top: int | None) -> InsightTable:
     graph = insights.graph
     rows = [
         (index, node.name, node.label, node.importance)
@@ -41,10 +41,10 @@ def _nodes(insights: Insights, top: int | None) -> Table:
     ]
     rows.sort(key=lambda row: -row[-1])
     title = f"Most important nodes of graph {graph.id}: {graph.measure}" if graph else ""
-    return Table("nodes", title, ("node", "name", "label", "importance"), rows[:top])
+    return InsightTable("nodes", title, ("node", "name", "label", "importance"), rows[:top])
 
 
-def _features(insights: Insights, top: int | None) -> Table:
+def _features(insights: Insights, top: int | None) -> InsightTable:
     groups: dict[tuple[str, str], list[tuple[Cell, ...]]] = {}
     # A feature's own row comes first, and is not one of its `top` values.
     for item in sorted(
@@ -53,12 +53,12 @@ def _features(insights: Insights, top: int | None) -> Table:
         row = (item.feature, item.value or "", item.importance, item.measure)
         groups.setdefault((item.measure, item.feature), []).append(row)
     rows = [row for rows in groups.values() for row in rows[: top and top + 1]]
-    return Table(
+    return InsightTable(
         "features", "Features, and their values", ("feature", "value", "importance", "measure"), rows
     )
 
 
-def _subgraphs(insights: Insights, top: int | None) -> Table:
+def _subgraphs(insights: Insights, top: int | None) -> InsightTable:
     rows: list[tuple[Cell, ...]] = []
     for place in insights.subgraphs:
         scored = zip(place.variants, place.scores, strict=True)
@@ -66,4 +66,4 @@ def _subgraphs(insights: Insights, top: int | None) -> Table:
         rows += [(place.place, rank, *pair) for rank, pair in enumerate(ranked[:top], 1)]
     total = sum(len(place.scores) for place in insights.subgraphs)
     title = f"Best of {total:,} subgraphs ({'higher' if insights.higher_is_better else 'lower'} is better)"
-    return Table("subgraphs", title, ("place", "rank", "variant", "score"), rows)
+    return InsightTable("subgraphs", title, ("place", "rank", "variant", "score"), rows)

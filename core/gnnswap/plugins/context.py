@@ -7,10 +7,10 @@ from typing import Any
 
 from gnnswap.data.graphs import Dataset
 from gnnswap.data.splits import Split, settle
+from gnnswap.data.units import Scaling
 from gnnswap.layers.info import LayerChoice
 from gnnswap.plugins.speed import SpeedPatch
 from gnnswap.settings import Settings
-from gnnswap.units import Scaling
 
 State = dict[str, Any]
 """All that a model needs to be built and fed, stored with its weights: builtins and tensors only."""

@@ -66,8 +66,8 @@ def fit(run: Run, dataset: Dataset, data: Prepared, model: nn.Module) -> Mapping
 
 @hookspec(firstresult=True)
 def compute_metrics(
-    run: Run, dataset: Dataset, data: Prepared, model: nn.Module, outputs: np.ndarray
-) -> Mapping[str, float]:
+    run: Run, dataset: Dataset, data: Prepared, model: nn.Module, outputs: np.ndarray | None
+) -> Mapping[str, float] | None:
     """The upstream's own figures. `outputs` has one for each graph of the split, and NaN for the others."""
 
 

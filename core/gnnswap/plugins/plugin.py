@@ -1,8 +1,9 @@
-"""One loaded plugin: its hooks, checked, and the options that it ends up with."""
+"""One loaded plugin: typed calls of its hooks, and the options of its recipe."""
 
 import inspect
+from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 import pluggy
 
@@ -11,6 +12,8 @@ from gnnswap.options import Option, TrainSize
 from gnnswap.plugins import hookspecs
 from gnnswap.plugins.info import PluginInfo
 
+HookArguments = ParamSpec("HookArguments")
+T = TypeVar("T")
 HOOKS = tuple(name for name, value in vars(hookspecs).items() if hasattr(value, "gnnswap_spec"))
 _NEEDED = ("describe", "load_data", "build_predictor")
 
@@ -32,12 +35,12 @@ DEFAULT_LOOP_OPTIONS = (
 
 
 class Plugin:
-    """A module with hooks. One that only registers layers or data sets is no host."""
+    """A module with hooks. One that only registers layers or data sets is not a host."""
 
     def __init__(self, module: Any, origin: str, source_hash: str | None) -> None:
         self.origin = origin
         self.source_hash = source_hash
-        """Of a user's code, which can change without a results version saying so."""
+        """The hash of a user's code, which can change while its results version stays the same."""
         self._manager = pluggy.PluginManager(hookspecs.PROJECT)
         self._manager.add_hookspecs(hookspecs)
         try:
@@ -49,8 +52,20 @@ class Plugin:
     def has(self, hook: str) -> bool:
         return bool(getattr(self._manager.hook, hook).get_hookimpls())
 
-    def call(self, hook: str, **arguments: Any) -> Any:
-        return getattr(self._manager.hook, hook)(**arguments)
+    def call(
+        self, hook: Callable[HookArguments, T], *args: HookArguments.args, **kwargs: HookArguments.kwargs
+    ) -> T:
+        """Call the plugin's implementation of a function in `hookspecs`. Without one, this returns None."""
+        caller = getattr(self._manager.hook, hook.__name__)
+        return caller(**dict(zip(caller.spec.argnames, args, strict=False)), **kwargs)
+
+    def registered(self, hook: Callable[[], Iterable[T]], record: type[T]) -> list[T]:
+        """The layers or data sets that the plugin adds."""
+        results = self.call(hook)  # pluggy gives a list, with the result of each implementation
+        found = [item for items in results for item in (items if isinstance(items, Iterable) else [items])]
+        if not all(isinstance(item, record) for item in found):
+            raise InputError(f"{self.origin}: {hook.__name__} must return {record.__name__} records.")
+        return found
 
     @property
     def is_host(self) -> bool:
@@ -58,14 +73,14 @@ class Plugin:
 
     @cached_property
     def info(self) -> PluginInfo:
-        info = self.call("describe")
+        info = self.call(hookspecs.describe)
         if not isinstance(info, PluginInfo):
             raise InputError(f"{self.origin}: describe must return a PluginInfo.")
         return info
 
     @cached_property
     def options(self) -> tuple[Option, ...]:
-        """Its own, and those of the core that it does not declare itself."""
+        """The plugin's own options, then the core's options that it does not redeclare."""
         own = {option.name for option in self.info.options}
         inherited = (*(() if self.has("fit") else DEFAULT_LOOP_OPTIONS), *CORE_OPTIONS)
         return (*self.info.options, *(option for option in inherited if option.name not in own))

@@ -8,14 +8,13 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from importlib import metadata
 from pathlib import Path
-from typing import Any
 
 from gnnswap.data.info import DatasetInfo, FileOptions
 from gnnswap.errors import InputError, unknown
 from gnnswap.layers import catalog as layer_catalog
 from gnnswap.layers.choose import choose_layer, plain_name
 from gnnswap.layers.info import LayerChoice, LayerInfo
-from gnnswap.plugins.hookspecs import PROJECT
+from gnnswap.plugins.hookspecs import PROJECT, register_datasets, register_layers
 from gnnswap.plugins.plugin import Plugin
 
 
@@ -27,8 +26,10 @@ def is_file(name: str) -> bool:
 class Registry:
     """The installed plugins, and the one-file plugins that a command names."""
 
-    def __init__(self, files: Iterable[Path] = ()) -> None:
-        self.files = {path: _load_file(path) for path in dict.fromkeys(path.resolve() for path in files)}
+    def __init__(self, files: Iterable[str | Path] = ()) -> None:
+        self.files = {
+            path: _load_file(path) for path in dict.fromkeys(Path(file).resolve() for file in files)
+        }
         points = sorted(metadata.entry_points(group=PROJECT), key=lambda point: point.name)
         self._plugins = [*map(_load_installed, points), *self.files.values()]
         self.hosts = tuple(plugin for plugin in self._plugins if plugin.is_host)
@@ -52,10 +53,10 @@ class Registry:
 
     @cached_property
     def layers(self) -> tuple[LayerInfo, ...]:
-        added = [
-            layer for plugin in self._plugins for layer in _registered(plugin, "register_layers", LayerInfo)
-        ]
-        layers = (*layer_catalog.BUNDLED, *added)
+        layers = (
+            *layer_catalog.BUNDLED,
+            *(layer for plugin in self._plugins for layer in plugin.registered(register_layers, LayerInfo)),
+        )
         _refuse_repeats("layer", [plain_name(layer.name) for layer in layers])
         return layers
 
@@ -67,7 +68,7 @@ class Registry:
         from gnnswap.data.catalog import BUNDLED  # needs numpy, which `list layers` can do without
 
         added = [
-            info for plugin in self._plugins for info in _registered(plugin, "register_datasets", DatasetInfo)
+            info for plugin in self._plugins for info in plugin.registered(register_datasets, DatasetInfo)
         ]
         _refuse_repeats("data set", [info.name.lower() for info in (*BUNDLED, *added)])
         return (*BUNDLED, *added)
@@ -83,26 +84,15 @@ class Registry:
             return describe_file(Path(name), file_options or FileOptions())
         raise unknown("data set", name, (info.name for info in self.datasets))
 
-    def layer_sources(self, layer: LayerChoice) -> list[str]:
+    def layer_sources(self, layer: LayerChoice) -> tuple[str, ...]:
         """Hashes of the users' code behind a layer, and behind any layer that one of its options names."""
         used = {plain_name(str(name)) for name in (layer.info.name, *layer.options.values())}
-        return [
+        return tuple(
             plugin.source_hash
             for plugin in self._plugins
             if plugin.source_hash
-            and any(
-                plain_name(info.name) in used for info in _registered(plugin, "register_layers", LayerInfo)
-            )
-        ]
-
-
-def _registered(plugin: Plugin, hook: str, record: type) -> list[Any]:
-    found = [
-        item for items in plugin.call(hook) for item in (items if isinstance(items, Iterable) else [items])
-    ]
-    if not all(isinstance(item, record) for item in found):
-        raise InputError(f"{plugin.origin}: {hook} must return {record.__name__} records.")
-    return found
+            and any(plain_name(info.name) in used for info in plugin.registered(register_layers, LayerInfo))
+        )
 
 
 def _refuse_repeats(kind: str, names: Sequence[str]) -> None:

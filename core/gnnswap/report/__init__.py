@@ -1,1 +1,1 @@
-"""From stored results to tables, verdicts and figures. Nothing here imports torch."""
+"""An analysis as sentences, tables and figures. Nothing here imports torch."""

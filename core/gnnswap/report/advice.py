@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 
+from gnnswap.analysis.across import FEWEST_TESTED_TASKS, Across
+from gnnswap.analysis.findings import Findings
+from gnnswap.analysis.scores import ScoreRow
+from gnnswap.analysis.statistics import FEWEST_SEEDS, Estimate
+from gnnswap.analysis.tasks import STAND_IN_LABELS
+from gnnswap.analysis.verdicts import Comparison, Verdict
 from gnnswap.layers.info import UPSTREAM
-from gnnswap.report.across import FEWEST_TESTED_TASKS, Across
-from gnnswap.report.findings import Findings
-from gnnswap.report.scores import Row
-from gnnswap.report.statistics import FEWEST_SEEDS, Estimate
-from gnnswap.report.tasks import STAND_IN_LABELS
-from gnnswap.report.verdicts import Comparison, Verdict
-from gnnswap.report.wording import counted, figures, listed, p_value, seed_count
+from gnnswap.report.numbers import figures, p_value, seed_count
+from gnnswap.text import counted, listed
 
 _GAINS_SPELT_OUT = 2
 
@@ -20,7 +21,7 @@ def advise(found: Findings) -> list[str]:
     sentences = [*_lead(found), *_declared(found), *_against_baseline(found), *_context(found)]
     if unscored := [row.name for row in found.rows.values() if not row.score]:
         sentences.append(f"No seed of {listed(unscored)} gave a score.")
-    if (labels := found.task.example.labels) in STAND_IN_LABELS:
+    if (labels := found.task.example.data.labels) in STAND_IN_LABELS:
         sentences.append(f"All this holds for {labels} labels, and may not for measured ones.")
     return sentences
 
@@ -38,9 +39,8 @@ def advise_across(across: Across) -> list[str]:
     }
     if across.distinct_tasks < FEWEST_TESTED_TASKS:
         sentences.append(
-            f"That describes these tasks and is no test, which takes {FEWEST_TESTED_TASKS} that differ in "
-            f"plugin, data set or target; here there {'is' if across.distinct_tasks == 1 else 'are'} "
-            f"{across.distinct_tasks}."
+            f"This ranking is descriptive. A significance test needs at least {FEWEST_TESTED_TASKS} "
+            f"independent tasks, and this report has {across.distinct_tasks}."
         )
     elif not across.pairs:
         sentences.append(
@@ -132,10 +132,10 @@ def _gap(found: Findings, difference: Estimate) -> str:
 
 
 def _caveats(found: Findings, layer: str) -> list[str]:
-    return [mark.caveat for mark in found.marks if mark.caveat and layer in mark.layers]
+    return [caveat.clause for caveat in found.caveats if caveat.clause and layer in caveat.layers]
 
 
-def _but(found: Findings, row: Row) -> str:
+def _but(found: Findings, row: ScoreRow) -> str:
     return f", but {listed(caveats)}" if (caveats := _caveats(found, row.name)) else ""
 
 
@@ -158,24 +158,24 @@ def _lead(found: Findings) -> Iterator[str]:
 
 
 def _context(found: Findings) -> Iterator[str]:
-    if (worth := found.worth) is None:
+    if (contest := found.contest) is None:
         return
-    assert worth.layer.score and worth.model.score
-    layer, model = worth.layer.name, worth.model.name
-    ours, theirs = (found.precision.plain(score.mean) for score in (worth.layer.score, worth.model.score))
-    if worth.verdict is Verdict.BETTER:
-        models = listed(row.name for row in found.context if row.score)
+    assert contest.layer.score and contest.model.score
+    layer, model = contest.layer.name, contest.model.name
+    ours, theirs = (found.precision.plain(score.mean) for score in (contest.layer.score, contest.model.score))
+    if contest.verdict is Verdict.BETTER:
+        models = listed(row.name for row in found.no_gnn if row.score)
         yield (
             f"{layer} beats {models} on simple graph features ({ours} against {theirs} for {model})"
-            f"{_but(found, worth.layer)}."
+            f"{_but(found, contest.layer)}."
         )
-    elif worth.verdict is Verdict.WORSE:
+    elif contest.verdict is Verdict.WORSE:
         yield (
             f"With this recipe a GNN is not worth it: {model} on simple graph features beats every layer "
             f"({theirs} against {ours} for {layer})."
         )
     else:
-        why = "cannot be tested on these seeds" if worth.verdict is Verdict.NONE else "does not settle it"
+        why = "cannot be tested on these seeds" if contest.verdict is Verdict.NONE else "does not settle it"
         yield (
             f"A GNN is not yet shown to be worth it: {layer} scores {ours} and {model} on simple graph "
             f"features {theirs}, a gap that {why}."

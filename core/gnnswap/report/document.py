@@ -3,15 +3,16 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from gnnswap.analysis.across import Across
+from gnnswap.analysis.findings import Findings
+from gnnswap.analysis.scores import ScoreRow, middle
+from gnnswap.analysis.summary import Analysis
+from gnnswap.analysis.tasks import STAND_IN_LABELS
+from gnnswap.analysis.verdicts import Comparison, Verdict
 from gnnswap.layers.info import UPSTREAM
-from gnnswap.report.across import Across
 from gnnswap.report.advice import advise, advise_across
-from gnnswap.report.findings import Findings
-from gnnswap.report.scores import Row, middle
-from gnnswap.report.summary import Report
-from gnnswap.report.tasks import STAND_IN_LABELS
-from gnnswap.report.verdicts import Comparison, Verdict
-from gnnswap.report.wording import counted, figures, listed, p_value, parameter_count, seed_count
+from gnnswap.report.numbers import figures, p_value, parameter_count, seed_count
+from gnnswap.text import counted, listed
 
 LEGEND = (
     "± is a 95% t interval over seeds, uncorrected. Differences are paired by seed, and verdicts are "
@@ -36,7 +37,7 @@ class Table:
     details: tuple[Column, ...] = ()
     """More about the same rows, for a second table."""
     caption: str = ""
-    context_from: int | None = None
+    no_gnn_from: int | None = None
     """The first row that is no layer."""
 
     @property
@@ -44,7 +45,7 @@ class Table:
         return list(zip(*(column.cells for column in self.columns), strict=True))
 
     def parts(self) -> list["Table"]:
-        second = [Table((self.columns[0], *self.details), context_from=self.context_from)]
+        second = [Table((self.columns[0], *self.details), no_gnn_from=self.no_gnn_from)]
         return [replace(self, details=()), *(second if self.details else [])]
 
 
@@ -57,18 +58,18 @@ class Section:
     advice: tuple[str, ...]
 
 
-def sections(report: Report) -> list[Section]:
+def sections(report: Analysis) -> list[Section]:
     return [*map(task_section, report.tasks), *map(across_section, report.across)]
 
 
 def task_section(found: Findings) -> Section:
     flags: dict[str, list[str]] = {name: [] for name in found.rows}
     notes = []
-    for number, mark in enumerate((mark for mark in found.marks if mark.layers), start=1):
-        notes.append(f"[{number}] {mark.text}")
-        for layer in mark.layers:
+    for number, caveat in enumerate((caveat for caveat in found.caveats if caveat.layers), start=1):
+        notes.append(f"[{number}] {caveat.text}")
+        for layer in caveat.layers:
             flags[layer].append(str(number))
-    notes += [mark.text for mark in found.marks if not mark.layers]
+    notes += [caveat.text for caveat in found.caveats if not caveat.layers]
     names = [f"{name} [{','.join(numbers)}]" if numbers else name for name, numbers in flags.items()]
     tables = (_scores_table(found, names), *([_declared_table(found)] if found.declared else []))
     return Section(found.task.name, _subtitle(found), tables, tuple(notes), tuple(advise(found)))
@@ -102,7 +103,7 @@ def _across_notes(across: Across) -> tuple[str, ...]:
         sizes = listed(f"{counted(size.tasks, 'task')} with {size.graphs}" for size in across.by_size)
         notes.append(f"By mean graph size, cells are mean rank (wins): {sizes}.")
     for labels in STAND_IN_LABELS:
-        if count := sum(each.task.example.labels == labels for each in across.tasks):
+        if count := sum(each.task.example.data.labels == labels for each in across.tasks):
             notes.append(f"This includes {counted(count, 'task')} with {labels} labels.")
     ranked = across.overall.standings
     for kinds, text in (
@@ -112,8 +113,8 @@ def _across_notes(across: Across) -> tuple[str, ...]:
         (("params_unmatched",), "Could not be matched in parameters in some task"),
         (("unpaired",), "Ran on other seeds or folds in some task"),
     ):
-        marks = [mark for each in across.tasks for mark in each.marks if mark.kind in kinds]
-        if layers := [name for name in ranked if any(name in mark.layers for mark in marks)]:
+        caveats = [caveat for each in across.tasks for caveat in each.caveats if caveat.kind in kinds]
+        if layers := [name for name in ranked if any(name in caveat.layers for caveat in caveats)]:
             notes.append(f"{text}: {listed(layers)}.")
     if UPSTREAM in ranked and len({each.task.setting["plugin"] for each in across.tasks}) > 1:
         notes.append(f"{UPSTREAM} is a different layer in each plugin.")
@@ -127,36 +128,36 @@ def _across_notes(across: Across) -> tuple[str, ...]:
 def _subtitle(found: Findings) -> str:
     task = found.task
     parts = [str(found.metric)] if task.example.metrics else []
-    parts.append(f"{task.example.labels} labels")
-    train = middle(result.train_graphs for result in task.results)
-    test = middle(result.test_graphs for result in task.results)
+    parts.append(f"{task.example.data.labels} labels")
+    train = middle(record.split.train for record in task.records)
+    test = middle(record.split.test for record in task.records)
     if train and test:
         parts.append(f"{train:,.0f} trained on, {test:,.0f} scored")
     if task.setting["train_target"] != task.setting["target"]:
         parts.append(f"trained on {task.setting['train_target']}")
-    if len(folds := {result.fold for result in task.results}) > 1:
+    if len(folds := {record.fold for record in task.records}) > 1:
         parts.append(f"{len(folds)} folds averaged within a seed")
     return "; ".join(parts)
 
 
 def _scores_table(found: Findings, names: Sequence[str]) -> Table:
-    rows, precision = [*found.rows.values(), *found.context], found.precision
-    versus = [*(found.versus.get(name) for name in found.rows), *map(found.context_gap, found.context)]
+    rows, precision = [*found.rows.values(), *found.no_gnn], found.precision
+    versus = [*(found.versus.get(name) for name in found.rows), *map(found.no_gnn_gap, found.no_gnn)]
     verdicts = [
         "baseline" if row is found.baseline else each.verdict.value if each else ""
         for row, each in zip(found.rows.values(), versus, strict=False)
     ]
 
-    def of_rows(title: str, cell: Callable[[Row], str]) -> Column:
+    def of_rows(title: str, cell: Callable[[ScoreRow], str]) -> Column:
         return _column(title, map(cell, rows))
 
     gaps = _comparison_columns(found, versus)
     columns = (
-        _column("layer", [*names, *(row.name for row in found.context)], numeric=False),
+        _column("layer", [*names, *(row.name for row in found.no_gnn)], numeric=False),
         of_rows("seeds", lambda row: f"{len(row.scores)}/{row.tried}" if row.lost else str(row.tried)),
         of_rows(found.metric.name, lambda row: precision.with_margin(row.score)),
         replace(gaps["difference"], title=f"vs {found.baseline.name}" if found.baseline else ""),
-        _column("verdict", [*verdicts, *("no GNN" for _ in found.context)], numeric=False),
+        _column("verdict", [*verdicts, *("no GNN" for _ in found.no_gnn)], numeric=False),
         of_rows("params", lambda row: parameter_count(row.costs.layer_parameters)),
         of_rows("ms", lambda row: figures(row.costs.latency_ms_per_graph)),
         of_rows("MB", lambda row: figures(row.costs.peak_memory_mb)),
@@ -168,10 +169,10 @@ def _scores_table(found: Findings, names: Sequence[str]) -> Table:
         of_rows("sd", lambda r: precision.plain(r.score.sd) if r.score and r.score.sd is not None else ""),
         *([replace(singles, wraps=True)] if any(row.tried > 1 for row in rows) else []),
     )
-    return Table(_filled(columns), _filled(details), context_from=len(found.rows) if found.context else None)
+    return Table(_filled(columns), _filled(details), no_gnn_from=len(found.rows) if found.no_gnn else None)
 
 
-def _single_seeds(found: Findings, row: Row) -> str:
+def _single_seeds(found: Findings, row: ScoreRow) -> str:
     cells = {draw.seed: found.precision.plain(score) for draw, score in row.scores.items()}
     cells |= dict.fromkeys(row.failed, "failed") | dict.fromkeys(row.undefined, "undefined")
     return " ".join(f"{seed}:{cells[seed]}" for seed in sorted(cells))

@@ -1,21 +1,19 @@
 """A report for other programs, at full precision: flat rows, CSV and JSON."""
 
-import csv
-import io
 import json
 from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from gnnswap.report.across import Across
+from gnnswap.analysis.across import Across
+from gnnswap.analysis.findings import Findings
+from gnnswap.analysis.scores import ScoreRow
+from gnnswap.analysis.statistics import Estimate
+from gnnswap.analysis.summary import Analysis
+from gnnswap.analysis.verdicts import Comparison
+from gnnswap.output import to_csv_text
 from gnnswap.report.advice import advise, advise_across
-from gnnswap.report.findings import Findings
-from gnnswap.report.scores import Row
-from gnnswap.report.statistics import Estimate
-from gnnswap.report.summary import Report
-from gnnswap.report.verdicts import Comparison
-from gnnswap.report.wording import one_line
-from gnnswap.text import spreadsheet_text
+from gnnswap.text import one_line
 
 FORMAT = 1
 COLUMNS = (
@@ -28,27 +26,23 @@ COLUMNS = (
 )
 
 
-def flat_rows(report: Report) -> Iterator[dict[str, Any]]:
+def flat_rows(report: Analysis) -> Iterator[dict[str, Any]]:
     """One for each layer, context model and declared comparison of each task, with the keys `COLUMNS`."""
     for found in report.tasks:
         shared = {**dict.fromkeys(COLUMNS), **_task(found)}
         for role, entries in _entries(found).items():
             for entry in entries:
-                marks = [m.kind for m in found.marks if not m.layers or entry["layer"] in m.layers]
-                row = {**shared, "role": role, **entry, "marks": " ".join(dict.fromkeys(marks))}
+                caveats = [m.kind for m in found.caveats if not m.layers or entry["layer"] in m.layers]
+                row = {**shared, "role": role, **entry, "marks": " ".join(dict.fromkeys(caveats))}
                 yield {name: row[name] for name in COLUMNS}
 
 
-def to_csv(report: Report) -> str:
-    stream = io.StringIO()
-    writer = csv.writer(stream, lineterminator="\n")
-    writer.writerow(COLUMNS)
-    for row in flat_rows(report):
-        writer.writerow(spreadsheet_text(one_line(v)) if isinstance(v, str) else v for v in row.values())
-    return stream.getvalue()
+def to_csv(report: Analysis) -> str:
+    rows = ([one_line(v) if isinstance(v, str) else v for v in row.values()] for row in flat_rows(report))
+    return to_csv_text([COLUMNS, *rows])
 
 
-def to_json(report: Report) -> str:
+def to_json(report: Analysis) -> str:
     document = {
         "format": FORMAT,
         "tasks": [_task_in_full(found) for found in report.tasks],
@@ -62,7 +56,7 @@ def _task(found: Findings) -> dict[str, Any]:
     return {
         "task": found.task.name,
         **{name: found.task.setting[name] for name in ("plugin", "dataset", "target")},
-        "labels": found.task.example.labels,
+        "labels": found.task.example.data.labels,
         "metric": found.metric.name,
         "higher_is_better": found.metric.higher_is_better,
     }
@@ -79,8 +73,10 @@ def _task_in_full(found: Findings) -> dict[str, Any]:
         "declared": entries["declared"],
         "best": found.lead.best if found.lead else None,
         "tied": found.lead.tied if found.lead else (),
-        "layers_against_context": found.worth.verdict.value if found.worth else None,
-        "marks": [{"kind": mark.kind, "layers": mark.layers, "text": mark.text} for mark in found.marks],
+        "layers_against_context": found.contest.verdict.value if found.contest else None,
+        "marks": [
+            {"kind": caveat.kind, "layers": caveat.layers, "text": caveat.text} for caveat in found.caveats
+        ],
         "recommendation": " ".join(advise(found)),
     }
 
@@ -97,12 +93,12 @@ def _entries(found: Findings) -> dict[str, list[dict[str, Any]]]:
         }
         for name, row in found.rows.items()
     ]
-    context = [{**_row(row), **_comparison(found.context_gap(row)), "verdict": None} for row in found.context]
+    context = [{**_row(row), **_comparison(found.no_gnn_gap(row)), "verdict": None} for row in found.no_gnn]
     declared = [{"layer": each.layer, **_comparison(each)} for each in found.declared]
     return {"layer": layers, "context": context, "declared": declared}
 
 
-def _row(row: Row) -> dict[str, Any]:
+def _row(row: ScoreRow) -> dict[str, Any]:
     low, high = _interval(row.score)
     return {
         "layer": row.name,

@@ -13,12 +13,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from gnnswap.analysis.findings import Findings
+from gnnswap.analysis.scores import Metric, middle, usable
+from gnnswap.analysis.summary import Analysis
+from gnnswap.analysis.tasks import setting_key
 from gnnswap.report import plots
-from gnnswap.report.findings import Findings
-from gnnswap.report.scores import Metric, middle
-from gnnswap.report.summary import Report
-from gnnswap.report.tasks import setting_key
-from gnnswap.runs.record import PREDICTIONS
+from gnnswap.results.record import PREDICTIONS
 
 _TRAIN_SIZE = "recipe.train_size"
 _DPI = 200
@@ -64,7 +64,7 @@ class Picture:
         return files
 
 
-def pictures(report: Report, problems: list[str]) -> Iterator[Picture]:
+def pictures(report: Analysis, problems: list[str]) -> Iterator[Picture]:
     """Each figure for which there is data. Predictions that cannot be read are added to `problems`."""
     scored = [found for found in report.tasks if any(row.score for row in found.rows.values())]
     by_metric: dict[Metric, list[Findings]] = defaultdict(list)
@@ -108,7 +108,7 @@ def _of_task(found: Findings, stem: str, problems: list[str]) -> Iterator[Pictur
 def _predictions(found: Findings, stem: str, problems: list[str]) -> Iterator[Picture]:
     """Of the median run, as the best one would flatter the layer."""
     row = found.lead.leader if found.lead else next(iter(found.rows.values()))
-    scores = [(run.metrics.get(found.metric.name), run) for run in found.task.layers[row.name]]
+    scores = [(usable(run.metrics.get(found.metric.name)), run) for run in found.task.layers[row.name]]
     runs = sorted(((found.metric.merit(s), run) for s, run in scores if s is not None), key=lambda p: p[0])
     run = runs[(len(runs) - 1) // 2][1]
     if found.task.setting["kind"] != "regression" or not run.path or not (run.path / PREDICTIONS).exists():
@@ -132,7 +132,7 @@ def _predictions(found: Findings, stem: str, problems: list[str]) -> Iterator[Pi
 def _learning_curves(tasks: Sequence[Findings]) -> Iterator[Picture]:
     series: dict[str, list[tuple[float, Findings]]] = defaultdict(list)
     for found in tasks:
-        if size := middle(result.train_graphs for result in found.task.results):
+        if size := middle(record.split.train for record in found.task.records):
             series[setting_key(found.task.setting, without=_TRAIN_SIZE)].append((size, found))
     curves = [sorted(points, key=lambda point: point[0]) for points in series.values() if len(points) > 1]
     for number, points in enumerate(curves, start=1):

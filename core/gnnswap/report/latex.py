@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from types import MappingProxyType
 
+from gnnswap.analysis.summary import Analysis
 from gnnswap.report.document import LEGEND, Column, Section, Table, sections
-from gnnswap.report.summary import Report
-from gnnswap.report.wording import one_line
+from gnnswap.text import one_line
 
 _ESCAPES = MappingProxyType(
     {
@@ -24,7 +24,7 @@ _ESCAPES = MappingProxyType(
 )
 
 
-def to_latex(report: Report) -> str:
+def to_latex(report: Analysis) -> str:
     floats = ["\n".join(_float(section)) for section in sections(report)]
     return "\n\n".join([r"% Needs \usepackage{booktabs}", *floats]) + "\n"
 
@@ -53,7 +53,7 @@ def _tabular(table: Table) -> Iterator[str]:
     yield r"\toprule"
     yield " & ".join(_text(column.title) for column in table.columns) + r" \\"
     for index, row in enumerate(table.rows):
-        if index in (0, table.context_from):
+        if index in (0, table.no_gnn_from):
             yield r"\midrule"
         yield " & ".join(map(_cell, table.columns, row)) + r" \\"
     yield r"\bottomrule"

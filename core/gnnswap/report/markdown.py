@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from gnnswap.analysis.summary import Analysis
 from gnnswap.report.document import LEGEND, Section, Table, sections
-from gnnswap.report.summary import Report
-from gnnswap.report.wording import one_line
+from gnnswap.text import one_line
 
 # An underscore inside a word starts nothing, and is left readable. The last three would start a bare link.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 _BLOCK_START = re.compile(r"^ *(\d*)([-+.)=])")
 
 
-def to_markdown(report: Report) -> str:
+def to_markdown(report: Analysis) -> str:
     blocks = [block for section in sections(report) for block in _blocks(section)]
     return "\n\n".join([*blocks, _text(LEGEND)]) + "\n"
 

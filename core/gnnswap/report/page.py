@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 import jinja2
 
+from gnnswap.analysis.summary import Analysis
 from gnnswap.report.document import LEGEND, across_section, task_section
 from gnnswap.report.figures import Picture
-from gnnswap.report.summary import Report
-from gnnswap.report.wording import counted, one_line
+from gnnswap.text import counted, one_line
 
 
-def to_html(report: Report, drawn: Sequence[tuple[Picture, bytes]], skipped: Sequence[str]) -> str:
+def to_html(report: Analysis, drawn: Sequence[tuple[Picture, bytes]], skipped: Sequence[str]) -> str:
     """`drawn` holds each figure with its SVG."""
     images = defaultdict(list)
     for picture, svg in drawn:
@@ -25,7 +25,7 @@ def to_html(report: Report, drawn: Sequence[tuple[Picture, bytes]], skipped: Seq
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    runs = sum(len(found.task.results) for found in report.tasks)
+    runs = sum(len(found.task.records) for found in report.tasks)
     return environment.get_template("page.html.j2").render(
         extent=f"{counted(runs, 'run')} in {counted(len(report.tasks), 'task')}",
         across=[across_section(across) for across in report.across],

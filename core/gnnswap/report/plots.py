@@ -12,11 +12,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, NullLocator
 from matplotlib.transforms import Bbox
 
-from gnnswap.report.findings import Findings
-from gnnswap.report.scores import Row
-from gnnswap.report.statistics import Estimate, pareto_front, ranks
-from gnnswap.report.verdicts import Verdict
-from gnnswap.report.wording import one_line
+from gnnswap.analysis.findings import Findings
+from gnnswap.analysis.scores import ScoreRow
+from gnnswap.analysis.statistics import Estimate, pareto_front, ranks
+from gnnswap.analysis.verdicts import Verdict
+from gnnswap.text import one_line
 
 # Okabe and Ito's palette for colour-blind readers, less the yellow, which is faint on white.
 _PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
@@ -74,7 +74,7 @@ def heat_map(tasks: Sequence[Findings]) -> Figure:
 def intervals(found: Findings) -> Figure:
     """Scores and, beside them, the paired differences on which the verdicts rest."""
     layers = [row for row in found.rows.values() if row.score]
-    rows = [*layers, *(row for row in found.context if row.score)]
+    rows = [*layers, *(row for row in found.no_gnn if row.score)]
     baseline = found.baseline if found.baseline and found.baseline.score and len(rows) > 1 else None
     figure = Figure((_WIDTH + (0.8 if baseline else 0), 1.3 + 0.3 * len(rows)), layout="constrained")
     figure.suptitle(_wrapped(found.task.name, 60))
@@ -98,7 +98,7 @@ def intervals(found: Findings) -> Figure:
     return figure
 
 
-def latency(found: Findings, rows: Sequence[Row]) -> Figure:
+def latency(found: Findings, rows: Sequence[ScoreRow]) -> Figure:
     """`rows` have a score and a latency."""
     costs = [row.costs.latency_ms_per_graph or 0.0 for row in rows]
     scores = [replace(row.score, mean=row.adjusted_mean or 0.0) for row in rows if row.score]
@@ -115,7 +115,7 @@ def latency(found: Findings, rows: Sequence[Row]) -> Figure:
         axes.plot(*point, "o", color=colour, mfc=face, ms=10.5 if crowded else 6)
         if crowded:
             axes.text(*point, str(index + 1), color=ink, size=6.5, ha="center", va="center_baseline")
-    for row, dashes in zip(found.context, itertools.cycle(_DASHES), strict=False):
+    for row, dashes in zip(found.no_gnn, itertools.cycle(_DASHES), strict=False):
         if row.score:
             label = _row_name(found, row)
             lines.append(axes.axhline(row.score.mean, color=_GREY, ls=dashes, lw=1, label=label, zorder=0))
@@ -143,7 +143,7 @@ def predictions(found: Findings, run: str, true: np.ndarray, predicted: np.ndarr
     axes.plot(true, predicted, "o", ms=size, mew=0, alpha=opacity, color=_BLUE, rasterized=True)
     centre = float(np.median(true))
     axes.axline((centre, centre), slope=1, color=_INK, lw=0.8, ls="--")
-    target, labels = _name(found.task.setting["target"]), _name(found.task.example.labels)
+    target, labels = _name(found.task.setting["target"]), _name(found.task.example.data.labels)
     axes.set(xlabel=f"{target} ({labels} labels)", ylabel="predicted")
     return _figure(axes)
 
@@ -152,17 +152,17 @@ def learning_curves(title: str, tasks: Sequence[tuple[float, Findings]]) -> Figu
     """`tasks` come with their numbers of training graphs, in rising order."""
     curves: dict[tuple[bool, str], list[tuple[float, Estimate]]] = {}
     for size, found in reversed(tasks):
-        for is_context, rows in enumerate((found.rows.values(), found.context)):
+        for no_gnn, rows in enumerate((found.rows.values(), found.no_gnn)):
             for row in rows:
                 if row.score:
-                    curves.setdefault((bool(is_context), row.name), []).append((size, row.score))
+                    curves.setdefault((bool(no_gnn), row.name), []).append((size, row.score))
     axes = _axes(title, (_WIDTH + 0.8, max(3.6, 0.9 + 0.2 * len(curves))))
     looks, dashes = zip(itertools.cycle(_PALETTE), itertools.cycle(_MARKERS)), itertools.cycle(_DASHES)
     lines = []
-    for (is_context, _), points in curves.items():
-        colour, marker = (_GREY, "") if is_context else next(looks)
+    for (no_gnn, _), points in curves.items():
+        colour, marker = (_GREY, "") if no_gnn else next(looks)
         sizes, means = [size for size, _ in points], [score.mean for _, score in points]
-        style = next(dashes) if is_context else "-"
+        style = next(dashes) if no_gnn else "-"
         lines += axes.plot(sizes, means, color=colour, marker=marker, ls=style, ms=4.5, lw=1.2)
         margins = [score.margin or 0.0 for _, score in points]
         axes.errorbar(sizes, means, margins, fmt="none", ecolor=colour, elinewidth=0.6, alpha=0.6)
@@ -226,7 +226,7 @@ def _sign(found: Findings, layer: str) -> str:
     return {Verdict.BETTER: "▲", Verdict.WORSE: "▼"}.get(verdict, "")
 
 
-def _look(found: Findings, row: Row) -> tuple[str, str]:
+def _look(found: Findings, row: ScoreRow) -> tuple[str, str]:
     if found.rows.get(row.name) is not row:
         return _GREY, "D"
     if row is found.baseline:
@@ -234,7 +234,7 @@ def _look(found: Findings, row: Row) -> tuple[str, str]:
     return {"▲": (_BLUE, "^"), "▼": (_VERMILION, "v")}.get(_sign(found, row.name), (_INK, "o"))
 
 
-def _row_name(found: Findings, row: Row) -> str:
+def _row_name(found: Findings, row: ScoreRow) -> str:
     if found.rows.get(row.name) is not row:
         return f"{_name(row.name)} (no GNN)"
     return _layer_name(row.name, [found])
@@ -242,7 +242,7 @@ def _row_name(found: Findings, row: Row) -> str:
 
 def _layer_name(name: str, tasks: Sequence[Findings]) -> str:
     """A figure travels without the table's notes, so it carries the ones that change its meaning."""
-    kinds = {mark.kind for found in tasks for mark in found.marks if name in mark.layers}
+    kinds = {caveat.kind for found in tasks for caveat in found.caveats if name in caveat.layers}
     notes = dict.fromkeys(word for kind, word in _NOTES if kind in kinds)
     return _name(name) + (f" ({', '.join(notes)})" if notes else "")
 

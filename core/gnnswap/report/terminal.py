@@ -12,16 +12,16 @@ from dataclasses import replace
 import click
 from rich.cells import cell_len, chop_cells
 
+from gnnswap.analysis.summary import Analysis
 from gnnswap.report.document import LEGEND, Column, Section, Table, sections
-from gnnswap.report.summary import Report
-from gnnswap.report.wording import one_line
+from gnnswap.text import one_line
 
 _GAP = "  "
 _WIDEST_PROSE = 100
 _NARROWEST_WRAPPED = 24
 
 
-def to_terminal(report: Report, width: int) -> str:
+def to_terminal(report: Analysis, width: int) -> str:
     """Titles are bold. `click.echo` drops that where the output is no terminal."""
     blocks = [block for section in sections(report) for block in _blocks(section, width)]
     return "\n\n".join([*blocks, paragraph(LEGEND, width)]) + "\n"
@@ -57,17 +57,17 @@ def _fitted(table: Table, width: int) -> Iterator[str]:
         room = width - sum(size + len(_GAP) for _, size in shown)
         needed = min(wanted, _NARROWEST_WRAPPED) if column.wraps else wanted
         if len(shown) > 1 and (needed > room or (index == details_from and not wrapped)):
-            yield _laid_out(shown, table.context_from)
+            yield _laid_out(shown, table.no_gnn_from)
             shown, wrapped, room = [first], True, wanted
         shown.append((column, min(wanted, max(room, 1))))
-    yield _laid_out(shown, table.context_from)
+    yield _laid_out(shown, table.no_gnn_from)
 
 
 def _natural(column: Column) -> int:
     return max(1, *map(cell_len, (column.title, *column.cells)))
 
 
-def _laid_out(columns: Sequence[tuple[Column, int]], context_from: int | None) -> str:
+def _laid_out(columns: Sequence[tuple[Column, int]], no_gnn_from: int | None) -> str:
     def lines(cells: Sequence[str]) -> Iterator[str]:
         folded = [_folded(cell, size) for cell, (_, size) in zip(cells, columns, strict=True)]
         for pieces in itertools.zip_longest(*folded, fillvalue=""):
@@ -80,7 +80,7 @@ def _laid_out(columns: Sequence[tuple[Column, int]], context_from: int | None) -
     length = sum(size + len(_GAP) for _, size in columns) - len(_GAP)
     text = [*lines([column.title for column, _ in columns]), "-" * length]
     for index, row in enumerate(zip(*(column.cells for column, _ in columns), strict=True)):
-        if index == context_from:
+        if index == no_gnn_from:
             text.append(("- " * length)[:length].rstrip())
         text += lines(row)
     return "\n".join(text)

@@ -25,7 +25,7 @@ from gnnswap.swap.reuse import normalise_by_node
 from gnnswap.swap.seam import Seam
 from gnnswap.swap.sizing import build_sized
 from gnnswap.swap.streams import Stream, undisturbed
-from gnnswap.swap.swapped import Fitting, Swapped
+from gnnswap.swap.swapped import Placement, Swapped
 
 _MARK = "_gnnswap_slot"
 
@@ -82,7 +82,9 @@ class Swap:
         if slot.reused:
             normalise_by_node(layer)
         edge_features = self.layer.info.uses_edge_features and slot.edge_width > 0
-        return Swapped(layer, Fitting(original, self.seam.call, stream, self.both_directions, edge_features))
+        return Swapped(
+            layer, Placement(original, self.seam.call, stream, self.both_directions, edge_features)
+        )
 
     def install(self, model: nn.Module, slots: dict[str, Slot]) -> None:
         if not slots:
@@ -99,8 +101,10 @@ class Swap:
         counters = [_DegreeCounter(slot.out_width) for slot in slots.values()]
 
         def counting(original: nn.Module, slot: Slot, index: int) -> nn.Module:
-            fitting = Fitting(original, self.seam.call, Stream(self.seed, index), self.both_directions, False)
-            return Swapped(counters[index], fitting)
+            placement = Placement(
+                original, self.seam.call, Stream(self.seed, index), self.both_directions, False
+            )
+            return Swapped(counters[index], placement)
 
         with undisturbed(), torch.no_grad():
             probe = copy.deepcopy(model)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
-State = tuple[Any, Any, torch.Tensor, torch.Tensor | None]
+RandomState = tuple[Any, Any, torch.Tensor, torch.Tensor | None]
 
 
 def seed_everything(seed: int) -> None:
@@ -17,12 +17,12 @@ def seed_everything(seed: int) -> None:
     torch.manual_seed(seed)
 
 
-def current_state() -> State:
+def current_state() -> RandomState:
     cuda = torch.cuda.get_rng_state() if torch.cuda.is_initialized() else None
     return random.getstate(), np.random.get_state(), torch.get_rng_state(), cuda
 
 
-def restore(state: State) -> None:
+def restore(state: RandomState) -> None:
     random.setstate(state[0])
     np.random.set_state(state[1])
     torch.set_rng_state(state[2])
@@ -30,7 +30,7 @@ def restore(state: State) -> None:
         torch.cuda.set_rng_state(state[3])
 
 
-def moved_since(state: State) -> bool:
+def moved_since(state: RandomState) -> bool:
     """Whether anything has drawn a random number since `state` was taken."""
     return not all(map(_same, state, current_state()))
 

@@ -1,6 +1,7 @@
 """A real scheduler and two workers, all on 127.0.0.1."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from support.commands import TOY, is_gone, predictions, start, starts, wait_unti
 
 distributed = pytest.importorskip("distributed")
 
+SCRIPT = Path(__file__).parents[2] / "stored/inputs/train.py"
 LAYER = """
 import gnnswap
 from torch_geometric.nn import LEConv
@@ -40,7 +42,8 @@ def cluster(tmp_path):
         ]
         command += ["--no-nanny", "--no-dashboard", "--host=127.0.0.1", "--dashboard-address=127.0.0.1:0"]
         (tmp_path / "workers").mkdir()
-        workers = [subprocess.Popen(command, cwd=tmp_path / "workers") for _ in range(2)]
+        environment = {**os.environ, "GNNSWAP_CACHE": str(tmp_path / "cache")}
+        workers = [subprocess.Popen(command, cwd=tmp_path / "workers", env=environment) for _ in range(2)]
         try:
             scheduler.wait_for_workers(2, timeout=300)
             yield scheduler.scheduler_address, workers
@@ -88,3 +91,35 @@ def test_files_travel_and_a_lost_workers_run_is_retried(train, cluster, tmp_path
     assert [Path(record["path"]).name for record in records] == [
         Path(record["path"]).name for record in local
     ]
+
+
+def test_distill_verify_and_exec_run_on_the_cluster_too(cli, train, cluster, tmp_path, monkeypatch):
+    address, workers = cluster
+    (tmp_path / "trace").mkdir()
+    measure = "measure=lambda run, d: os.getppid(), expected=0, tolerance=1e9"
+    reference = f'gnnswap.Measurement(name="pid", source="", {measure})'
+    (tmp_path / "toy.py").write_text(
+        TOY.read_text().replace('name="toy",', f'name="toy", references=({reference},),')
+    )
+    plugin = ("--plugin", tmp_path / "toy.py")
+
+    def lines(command, *arguments):
+        return [json.loads(line) for line in cli(command, "--json", *arguments).stdout.splitlines()]
+
+    def is_remote(pid):
+        return bool({parent.pid for parent in psutil.Process(pid).parents()} & {w.pid for w in workers})
+
+    (check,) = lines("verify", *plugin, "--published", "--scheduler", address)
+    assert is_remote(int(check["measured"]))
+
+    (teacher,) = train(*plugin, "--layer", "gen", "--set", f"trace={tmp_path / 'trace'}")
+    distill = ("distill", teacher["path"], "--seeds", "0-1", "--set", "epochs=2", "--out")
+    remote = lines(*distill, tmp_path / "remote", "--scheduler", address)
+    assert sum(is_remote(run["server"]) for run in starts(tmp_path / "trace").values()) == 5
+    assert predictions(remote) == predictions(lines(*distill, tmp_path / "local"))
+
+    monkeypatch.chdir(tmp_path)
+    Path("train.py").write_text(SCRIPT.read_text() + "import os; print('server', os.getppid())")
+    options = ("--swap", "GCNConv", "--layer", "sage", "--metric", r"server:min=server (\d+)")
+    (record,) = lines("exec", *options, "--scheduler", address, "train.py")
+    assert is_remote(int(record["metrics"]["server"]))

@@ -3,15 +3,17 @@
 import errno
 import json
 import signal
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from gnnswap.runs import engine
-from gnnswap.runs.dispatch import planned
-from gnnswap.runs.spec import Request
-from gnnswap.runs.store import Store
+from gnnswap.api import plan_runs, run_plan
+from gnnswap.execute.engine import Engine
+from gnnswap.plan.request import Request
+from gnnswap.results.store import Store
 from support.commands import TOY, is_gone, predictions, start, starts, wait_until
 
 ON_TOY = ("--plugin", TOY, "--layer", "gcn")
@@ -82,8 +84,8 @@ def test_two_commands_on_one_folder_repeat_nothing(warm, settings, tmp_path, tra
     request = Request((str(TOY),), ("gcn",), seeds=(0, 2, 3), overrides={"trace": str(trace)})
 
     def command(_):
-        with planned([request], settings, jobs=1) as (plan, runners):
-            return {o.path: o.record for o in engine.execute(plan.specs, runners, Store(tmp_path / "runs"))}
+        with Engine(settings, jobs=1) as engine:
+            return run_plan(engine, plan_runs(engine, [request]), Store(tmp_path / "runs"), force=False)
 
     with ThreadPoolExecutor(2) as pool:
         first, second = pool.map(command, range(2))
@@ -114,3 +116,30 @@ def test_a_stopped_driver_leaves_no_worker_and_the_command_carries_on(
     resumed = train(*command, "--out", tmp_path / "runs")
     assert sorted(run["seed"] for run in starts(trace).values()) == [0, 1, 1, 2]
     assert predictions(resumed) == predictions(train(*command))
+
+
+def test_a_bug_in_the_driver_gives_one_line_and_a_log(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setattr(Store, "create", lambda store: {}["on purpose"])
+    (line,) = cli("pack", tmp_path, status=1).stderr.splitlines()
+    assert line.startswith("Error: KeyError: 'on purpose' See ")
+    assert "Traceback" in Path(line.rpartition(" See ")[2]).read_text()
+
+
+def test_so_does_a_bug_while_planning(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    (tmp_path / "toy.py").write_text(TOY.read_text().replace("rng = np", "rng = 1 / 0 + np"))
+    (line,) = cli("run", "--plugin", tmp_path / "toy.py", "--layer", "gcn", status=1).stderr.splitlines()
+    assert "toy.py" in Path(line.rpartition(" See ")[2]).read_text()
+
+
+def test_the_engine_takes_specs_while_it_yields_outcomes(warm, settings, tmp_path):
+    store, seeds = Store(tmp_path), []
+    with Engine(settings, jobs=2) as engine:
+        (spec,) = plan_runs(engine, [Request((str(TOY),), ("gcn",))]).specs
+        engine.submit([spec], store)
+        for outcome in engine.outcomes():
+            seeds.append((outcome.record.seed, outcome.reused))
+            if len(seeds) < 3:
+                engine.submit([replace(spec, seed=2)], store)
+    assert seeds == [(0, False), (2, False), (2, True)]

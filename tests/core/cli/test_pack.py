@@ -8,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gnnswap
-from gnnswap.runs import table
-from gnnswap.runs.table import TABLE, read_table, write_table
+from gnnswap.results import packed as table
+from gnnswap.results.packed import TABLE, read_table, write_table
+from gnnswap.results.record import parse_record
 from support.made_up_results import BASE, FAILED, record, runs, shifted, store, with_context
 
 TINY = ("--train-size", 40, "--epochs", 1, "--set", "width=8", "--layer", "gcn")
@@ -123,7 +124,16 @@ VALUE = TEXT | st.none() | st.booleans() | st.integers() | st.floats(allow_nan=F
 def test_any_value_comes_back_with_its_type(tmp_path_factory, recipes):
     records = [record("gen", seed, 0.5, recipe=recipe) for seed, recipe in enumerate(recipes)]
     path, problems = tmp_path_factory.getbasetemp() / TABLE, []
-    write_table(records, path)
-    again = [made for _, made in read_table(path, problems)]
+    write_table([parse_record(made, "A result") for made in records], path)
+    again = [made.document for made in read_table(path, problems).values()]
     assert json.dumps(again, sort_keys=True) == json.dumps(records, sort_keys=True)
     assert not problems
+
+
+def test_fields_that_this_release_does_not_know_survive(cli, tmp_path):
+    made = record("gen", 0, 0.5, later=[1], cost={"joules": 2}, provenance={"compiler": "x"})
+    store(tmp_path, [made])
+    cli("pack", tmp_path)
+    assert len(gnnswap.load_results(tmp_path)) == 1
+    drop_folders(tmp_path)
+    assert json.loads(gnnswap.load_results(tmp_path)["record"][0]) == made

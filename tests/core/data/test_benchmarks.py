@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from gnnswap.errors import InputError, Unavailable
+from gnnswap.plan.staging import load_dataset
 from gnnswap.plugins.registry import Registry
-from gnnswap.runs.staging import load_dataset
 from support.nb101_files import random_cells, write_tfrecord
 
 

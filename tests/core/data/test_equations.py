@@ -3,8 +3,8 @@ import pytest
 
 from gnnswap import Dataset, DatasetInfo, Graph, InputError, Target
 from gnnswap.data.equations import MAX_DEPTH, MAX_LENGTH
-from gnnswap.data.info import DataFile
-from gnnswap.runs.staging import load_dataset
+from gnnswap.data.targets import DataFile
+from gnnswap.plan.staging import load_dataset
 
 LABELS = {
     "acc": np.array([0.7, 0.8, 0.9]),

@@ -1,7 +1,7 @@
 import pytest
 
 from gnnswap.data.sets.esol import DATASETS
-from gnnswap.runs.staging import load_dataset
+from gnnswap.plan.staging import load_dataset
 
 pytest.importorskip("rdkit")
 pytestmark = pytest.mark.data("esol")

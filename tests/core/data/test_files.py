@@ -8,8 +8,8 @@ import threading
 import pytest
 
 from gnnswap.data.files import obtain
-from gnnswap.data.info import DataFile
 from gnnswap.data.pickles import read_pickle
+from gnnswap.data.targets import DataFile
 from gnnswap.errors import InputError, Unavailable
 from gnnswap.settings import Settings
 

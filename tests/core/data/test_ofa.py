@@ -4,7 +4,7 @@ from scipy.stats import spearmanr
 
 from gnnswap.data.sets import ofa
 from gnnswap.data.structure import fingerprints, is_chains
-from gnnswap.runs.staging import load_dataset
+from gnnswap.plan.staging import load_dataset
 
 LOGS, LATENCIES = ofa.DATASETS
 

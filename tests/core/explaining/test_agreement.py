@@ -2,18 +2,15 @@ import dataclasses
 
 import pytest
 
-from gnnswap.explaining.agreement import Findings, compare, summary_table, task_key
+from gnnswap.explaining.agreement import Rankings, compare, summary_table, task_key
 from gnnswap.insights import FeatureImportance, Insights, NodeImportance, ShownGraph, SubgraphScores
-from gnnswap.runs.spec import DataSummary, RunSpec
+from support import made_up_results
 
-SPEC = RunSpec(
-    "host", "data", "y", "y", "gcn", {}, 0, {"epochs": 5, "fold": 0},
-    DataSummary("", 9, 3, 2, True, "measured", True, True), {"data_checksum": "c"},
-)  # fmt: skip
+SPEC = dataclasses.replace(made_up_results.SPEC, recipe={"epochs": 5, "fold": 0})
 
 
 def findings(layer="gcn", seed=0, **parts):
-    return Findings.of(dataclasses.replace(SPEC, layer=layer, seed=seed), Insights(**parts))
+    return Rankings.of(dataclasses.replace(SPEC, layer=layer, seed=seed), Insights(**parts))
 
 
 def graph(name, *scores):
@@ -54,5 +51,9 @@ def test_a_task_is_all_but_layer_seed_and_fold():
     assert task_key(
         dataclasses.replace(SPEC, layer="gin", seed=1, recipe={"epochs": 5, "fold": 3})
     ) == task_key(SPEC)
-    for change in ({"recipe": {"epochs": 6}}, {"train_target": "z"}, {"provenance": {"data_checksum": "d"}}):
+    for change in (
+        {"recipe": {"epochs": 6}},
+        {"train_target": "z"},
+        {"provenance": dataclasses.replace(SPEC.provenance, data_checksum="d")},
+    ):
         assert task_key(dataclasses.replace(SPEC, **change)) != task_key(SPEC)

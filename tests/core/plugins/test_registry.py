@@ -2,9 +2,9 @@ import sys
 
 import pytest
 
+from gnnswap.compat.stand_ins import stand_in
 from gnnswap.errors import GnnswapError, InputError
 from gnnswap.plugins.registry import Registry
-from gnnswap.plugins.stand_ins import stand_in
 
 
 def test_the_bundled_plugins_are_found_by_entry_point():

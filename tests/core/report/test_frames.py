@@ -3,8 +3,8 @@ import io
 import pandas as pd
 import pytest
 
+from gnnswap.api import compare, load_results
 from gnnswap.errors import InputError
-from gnnswap.report.frames import compare, load_results
 from support.made_up_results import BASE, FAILED, runs, shifted, store
 
 

@@ -4,8 +4,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+from gnnswap.api import analyse_folder
 from gnnswap.report.figures import pictures
-from gnnswap.report.summary import report_on_folder
 from support.made_up_results import BASE, report_of, runs, shifted, store
 
 ODD = r"_<script>$\x$"
@@ -69,9 +69,9 @@ def test_learning_curves_join_only_tasks_that_differ_in_size_alone():
 
 def test_predictions_are_of_the_median_run_and_damaged_ones_are_named(tmp_path):
     folder, problems = store(tmp_path, runs("gen", [0.9, 0.1, 0.5]), predictions=True), []
-    assert list(pictures(report_on_folder(folder), problems))[-1].draw().axes[0].get_title() == "gen, seed 2"
+    assert list(pictures(analyse_folder(folder), problems))[-1].draw().axes[0].get_title() == "gen, seed 2"
     (damaged := next(folder.glob("seed2-*/predictions.csv"))).write_text("id,target,prediction\na,x,1\n")
-    assert "predictions" not in list(pictures(report_on_folder(folder), problems))[-1].name
+    assert "predictions" not in list(pictures(analyse_folder(folder), problems))[-1].name
     assert [str(damaged) in problem for problem in problems] == [True]
 
 

@@ -153,7 +153,7 @@ def test_names_stay_text_in_latex(cli, odd):
 def test_report_loads_no_torch_and_run_starts_without_the_statistics(folder):
     program = (
         "import sys, gnnswap.cli.run, gnnswap.cli.report as command;"
-        "assert not {'scipy', 'gnnswap.report'} & set(sys.modules);"
+        "assert not {'scipy', 'gnnswap.analysis'} & set(sys.modules);"
         "command.report([sys.argv[1]], standalone_mode=False);"
         "assert not {'torch', 'matplotlib', 'pandas'} & set(sys.modules);"
         "import gnnswap.report.page, gnnswap.report.frames;"

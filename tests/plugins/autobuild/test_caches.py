@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from gnnswap import InputError, Unavailable
+from gnnswap.plan.staging import load_dataset
 from gnnswap.plugins.registry import Registry
-from gnnswap.runs.staging import load_dataset
 from support.autobuild_caches import STEMS, sequence_entries, write
 
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from gnnswap.data.graphs import Dataset, Graph
-from gnnswap.data.info import DatasetInfo, Target
+from gnnswap.data.info import DatasetInfo
+from gnnswap.data.targets import Target
 from gnnswap.settings import Settings
 
 _NODES_AND_DEGREE = ((10, 6), (15, 6), (20, 5), (30, 5))

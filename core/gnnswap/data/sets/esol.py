@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from gnnswap.data.files import obtain
 from gnnswap.data.graphs import Dataset
-from gnnswap.data.info import DataFile, DatasetInfo, Target
+from gnnswap.data.info import DatasetInfo
+from gnnswap.data.targets import DataFile, Target
 from gnnswap.settings import Settings
 
 _FILE = DataFile(
@@ -21,7 +22,7 @@ _COLUMN = "measured log solubility in mols per litre"
 def load(targets: Sequence[str], settings: Settings) -> Dataset:
     """Some molecules are listed twice, or as isomers with one graph; those stay on one side of a split."""
     from gnnswap.data.user.reading import read_graphs
-    from gnnswap.data.user.sides import join_duplicates  # scipy is too slow to import for `list`
+    from gnnswap.data.user.split_columns import join_duplicates
 
     file = read_graphs(obtain(_FILE, settings))
     groups = join_duplicates(file.graphs, None)

@@ -6,9 +6,10 @@ import numpy as np
 
 from gnnswap.data.files import locate, obtain
 from gnnswap.data.graphs import Dataset
-from gnnswap.data.info import DataFile, DatasetInfo, Target
+from gnnswap.data.info import DatasetInfo
 from gnnswap.data.nb101_files import VOCABULARY, Cells, pack, read_hdf5, read_tfrecord
 from gnnswap.data.pickles import read_pickle
+from gnnswap.data.targets import DataFile, Target
 from gnnswap.settings import Settings
 
 _HDF5 = DataFile("nb101/nasbench.hdf5")

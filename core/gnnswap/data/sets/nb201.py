@@ -11,8 +11,9 @@ import numpy as np
 
 from gnnswap.data.files import obtain, packaged
 from gnnswap.data.graphs import Dataset, Graph
-from gnnswap.data.info import DataFile, DatasetInfo, Target
+from gnnswap.data.info import DatasetInfo
 from gnnswap.data.pickles import read_pickle
+from gnnswap.data.targets import DataFile, Target
 from gnnswap.settings import Settings
 
 OPERATIONS = ("none", "skip_connect", "nor_conv_1x1", "nor_conv_3x3", "avg_pool_3x3")

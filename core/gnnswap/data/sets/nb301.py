@@ -12,7 +12,8 @@ from statistics import fmean
 
 from gnnswap.data.files import obtain
 from gnnswap.data.graphs import Dataset, Graph
-from gnnswap.data.info import DataFile, DatasetInfo, Target
+from gnnswap.data.info import DatasetInfo
+from gnnswap.data.targets import DataFile, Target
 from gnnswap.settings import Settings
 
 CELLS = ("normal", "reduce")

@@ -9,8 +9,9 @@ from collections.abc import Sequence
 
 from gnnswap.data.files import obtain
 from gnnswap.data.graphs import Dataset, Graph
-from gnnswap.data.info import DataFile, DatasetInfo, Target
+from gnnswap.data.info import DatasetInfo
 from gnnswap.data.pickles import read_pickles
+from gnnswap.data.targets import DataFile, Target
 from gnnswap.errors import InputError
 from gnnswap.settings import Settings
 

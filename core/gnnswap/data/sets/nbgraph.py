@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from gnnswap.data.files import packaged
 from gnnswap.data.graphs import Dataset, Graph
-from gnnswap.data.info import DatasetInfo, Target
+from gnnswap.data.info import DatasetInfo
 from gnnswap.data.pickles import read_pickle
+from gnnswap.data.targets import Target
 from gnnswap.settings import Settings
 
 _TASKS = ("cora", "citeseer", "pubmed", "cs", "physics", "photo", "computers", "arxiv", "proteins")

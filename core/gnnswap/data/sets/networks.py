@@ -9,8 +9,9 @@ import numpy as np
 
 from gnnswap.data.files import obtain
 from gnnswap.data.graphs import Dataset, Graph
-from gnnswap.data.info import DataFile, DatasetInfo, Target
+from gnnswap.data.info import DatasetInfo
 from gnnswap.data.planetoid import CORA_FILES, read_cora
+from gnnswap.data.targets import DataFile, Target
 from gnnswap.pointers import Pointer
 from gnnswap.settings import Settings
 

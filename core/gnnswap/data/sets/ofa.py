@@ -10,8 +10,9 @@ from typing import Any
 
 from gnnswap.data.files import obtain
 from gnnswap.data.graphs import Dataset, Graph
-from gnnswap.data.info import DataFile, DatasetInfo, Target
+from gnnswap.data.info import DatasetInfo
 from gnnswap.data.pickles import read_pickle
+from gnnswap.data.targets import DataFile, Target
 from gnnswap.settings import Settings
 
 FAMILY = "ofa-mbv3"

@@ -1,5 +1,6 @@
-"""Whether a graph is a cell of a NAS benchmark, which a plugin built for that benchmark takes on trust."""
+"""Cells of the NAS benchmarks in users' files: recognising one, and reading an architecture string."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
@@ -7,6 +8,8 @@ from types import MappingProxyType
 from gnnswap.data import nb101_files
 from gnnswap.data.graphs import Graph
 from gnnswap.data.sets import nb201
+from gnnswap.data.user.rows import BadRow, folded, shown
+from gnnswap.errors import unknown
 
 _NB101_NODES, _NB101_EDGES = 7, 9
 
@@ -59,3 +62,19 @@ SPACES: Mapping[str, SearchSpace] = MappingProxyType(
     }
 )
 """By family."""
+
+
+_ARCH = re.compile(re.escape(nb201.arch_string(["OP"] * 6)).replace("OP", r"(\w+)"))
+
+
+def parse_arch(text: str) -> Graph:
+    match = _ARCH.fullmatch("".join(folded(text).split()))
+    if not match:
+        raise BadRow(
+            f"the arch {shown(text)} is not a NAS-Bench-201 cell. "
+            f"Write it like {nb201.arch_string([*nb201.OPERATIONS, nb201.OPERATIONS[0]])}"
+        )
+    for operation in match.groups():
+        if operation not in nb201.OPERATIONS:
+            raise BadRow(str(unknown("operation", operation, nb201.OPERATIONS)))
+    return nb201.cell("", match.groups())

@@ -13,18 +13,21 @@ from torch_geometric.data import Data
 from gnnswap.data.graphs import Graph
 from gnnswap.data.pyg_pickle import read_data_list
 from gnnswap.data.user import limits
-from gnnswap.data.user.names import column_names
 from gnnswap.data.user.packing import check_node_count
-from gnnswap.data.user.rows import BadRow, Row, at, shown
+from gnnswap.data.user.rows import BadRow, FileRows, GraphRow, at, column_names, shown
 from gnnswap.errors import InputError
 
 
-def read_pt(path: Path, place: str) -> Iterator[Row]:
+def read_pt(path: Path) -> FileRows:
+    return FileRows(place := f"{path}, item", _rows(path, place))
+
+
+def _rows(path: Path, place: str) -> Iterator[GraphRow]:
     with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
         if sum(member.file_size for member in archive.infolist()) > limits.FILE_BYTES:
             raise InputError(f"{path} unpacks to more than the limit of {limits.FILE_BYTES:,} bytes.")
     items = read_data_list(path)
-    # Views and repeats cost a file nothing, so its size does not bound theirs.
+    # Tensors can share their storage, so a small file can hold a huge number of values.
     if len(items) > limits.LINES or sum(map(_size, items)) > limits.VALUES:
         raise InputError(f"{path} is over the limit of {limits.LINES:,} graphs or {limits.VALUES:,} numbers.")
     for position, data in enumerate(items):
@@ -44,7 +47,7 @@ def _size(data: object) -> int:
     return int(sum(sizes)) + (max(count, 0) if isinstance(count, int) else 0)
 
 
-def _row(position: int, data: Data) -> Row:
+def _row(position: int, data: Data) -> GraphRow:
     given = data.to_dict()
     attributes = dict(zip(column_names(map(str, given)), given.values(), strict=True))
     x, count, edge_index = (attributes.pop(name, None) for name in ("x", "num_nodes", "edge_index"))
@@ -68,7 +71,9 @@ def _row(position: int, data: Data) -> Row:
         elif isinstance(value, str | int | float):
             values[name] = value
     unused = tuple(name for name in attributes if name not in values and f"{name}0" not in values)
-    return Row(position, Graph("", edges.T.reshape(-1, 2), labels, features, edge_features), values, unused)
+    return GraphRow(
+        position, Graph("", edges.T.reshape(-1, 2), labels, features, edge_features), values, unused
+    )
 
 
 def _nodes(x: Any, count: Any) -> tuple[list[str], np.ndarray | None]:

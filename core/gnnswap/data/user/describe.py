@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from gnnswap.data.graphs import Dataset
-from gnnswap.data.info import DatasetInfo, FileOptions, Target
+from gnnswap.data.info import DatasetInfo, FileOptions
+from gnnswap.data.targets import Target
 from gnnswap.data.user import limits
-from gnnswap.data.user.names import folded
 from gnnswap.data.user.numbers import is_number
 from gnnswap.data.user.reading import GraphFile, read_graphs
-from gnnswap.data.user.sides import check_groups_keep_sides, join_duplicates, read_groups, read_split
+from gnnswap.data.user.rows import folded
+from gnnswap.data.user.split_columns import check_groups_not_split, join_duplicates, read_groups, read_split
 from gnnswap.errors import InputError, unknown
 from gnnswap.settings import Settings
 
@@ -25,9 +26,9 @@ def describe_file(path: Path, options: FileOptions) -> DatasetInfo:
     columns = list(dict.fromkeys(name for values in file.values for name in values if name))
     if len(columns) > limits.COLUMNS:
         raise InputError(f"{path} has {len(columns):,} different keys; the limit is {limits.COLUMNS:,}.")
-    split, group = _side_columns(path, columns, options)
-    sides = _sides(path, file, split, group)
-    graphs = dataclasses.replace(file.graphs, columns={**file.graphs.columns, **sides})
+    split, group = _split_and_group(path, columns, options)
+    deciding = _split_columns(path, file, split, group)
+    graphs = dataclasses.replace(file.graphs, columns={**file.graphs.columns, **deciding})
 
     def load(targets: Sequence[str], settings: Settings) -> Dataset:
         return dataclasses.replace(graphs, targets={name: file.labels(name) for name in targets})
@@ -51,15 +52,15 @@ def describe_file(path: Path, options: FileOptions) -> DatasetInfo:
 
 
 def _target_names(file: GraphFile, columns: list[str]) -> list[str]:
-    """One number makes a column a target, so that a fault in the others is reported with its line."""
+    """A column with any number in it is a target, so that its other cells are reported as faults."""
     numeric = {DEFAULT_TARGET}
     for values in file.values:
         numeric.update([name for name, cell in values.items() if name not in numeric and is_number(cell)])
     return sorted((name for name in columns if name in numeric), key=lambda name: name != DEFAULT_TARGET)
 
 
-def _side_columns(path: Path, columns: list[str], options: FileOptions) -> tuple[str | None, str | None]:
-    """Those that the options name. With neither option, those named `split` and `group`."""
+def _split_and_group(path: Path, columns: list[str], options: FileOptions) -> tuple[str | None, str | None]:
+    """The columns that the options name or, with neither option, those named `split` and `group`."""
     if options.split_column is None and options.group_column is None:
         return "split" if "split" in columns else None, "group" if "group" in columns else None
 
@@ -74,7 +75,9 @@ def _side_columns(path: Path, columns: list[str], options: FileOptions) -> tuple
     return find(options.split_column), find(options.group_column)
 
 
-def _sides(path: Path, file: GraphFile, split: str | None, group: str | None) -> dict[str, np.ndarray]:
+def _split_columns(
+    path: Path, file: GraphFile, split: str | None, group: str | None
+) -> dict[str, np.ndarray]:
     groups = read_groups(file.cells(group), group, file.graphs) if group else None
     if not split:
         groups = join_duplicates(file.graphs, groups)
@@ -90,5 +93,5 @@ def _sides(path: Path, file: GraphFile, split: str | None, group: str | None) ->
             raise InputError(f"{path}: the column {split} marks {count} graphs as {part}; a run needs 2.")
     if groups is None:
         return {"split": parts}
-    check_groups_keep_sides(parts, groups, file.graphs)
+    check_groups_not_split(parts, groups, file.graphs)
     return {"split": parts, "group": groups}

@@ -10,15 +10,18 @@ import numpy as np
 
 from gnnswap.data.graphs import Graph
 from gnnswap.data.user import limits
-from gnnswap.data.user.lines import read_lines
-from gnnswap.data.user.names import as_name, column_names
-from gnnswap.data.user.rows import BadRow, Row, at, shown
+from gnnswap.data.user.limits import read_lines
+from gnnswap.data.user.rows import BadRow, FileRows, GraphRow, as_name, at, column_names, shown
 
 _EXAMPLE = '{"nodes": ["a", "b"], "edges": [[0, 1]], "y": 0.9}'
 _TOO_DEEP = f"it nests lists or objects deeper than the limit of {limits.NESTING}."
 
 
-def read_jsonl(path: Path, place: str) -> Iterator[Row]:
+def read_jsonl(path: Path) -> FileRows:
+    return FileRows(place := f"{path}, line", _rows(path, place))
+
+
+def _rows(path: Path, place: str) -> Iterator[GraphRow]:
     for number, line in enumerate(read_lines(path), 1):
         if line.strip():
             with at(place, number):
@@ -47,7 +50,7 @@ def _record(line: str) -> dict[str, Any]:
     return dict(zip(column_names(key for key, _ in pairs), (value for _, value in pairs), strict=True))
 
 
-def _row(number: int, record: dict[str, Any]) -> Row:
+def _row(number: int, record: dict[str, Any]) -> GraphRow:
     for key in ("nodes", "edges"):
         if not isinstance(record.get(key), list):
             raise BadRow(f'it needs a list under "{key}", as in {_EXAMPLE}')
@@ -65,7 +68,7 @@ def _row(number: int, record: dict[str, Any]) -> Row:
         edge_features = _matrix(edge_features, "edge_features")
     unused = tuple(key for key, value in record.items() if isinstance(value, list | _Pairs))
     _check_nesting([record[key] for key in unused])
-    return Row(number, Graph("", _edges(edges), labels, features, edge_features), record, unused)
+    return GraphRow(number, Graph("", _edges(edges), labels, features, edge_features), record, unused)
 
 
 def _label(node: object) -> str:

@@ -6,8 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from gnnswap.data.user.names import is_blank
-from gnnswap.data.user.rows import shown
+from gnnswap.data.user.rows import is_blank, shown
 from gnnswap.errors import InputError
 
 _OTHER_MARK = {".": ",", ",": "."}

@@ -2,21 +2,20 @@
 
 import dataclasses
 import logging
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
 from gnnswap.data.graphs import Dataset, Graph
 from gnnswap.data.user import limits
-from gnnswap.data.user.names import as_name, folded, is_blank
-from gnnswap.data.user.rows import BadRow, Row, at, shown
+from gnnswap.data.user.rows import BadRow, GraphRow, as_name, at, folded, is_blank, shown
 from gnnswap.errors import InputError
 from gnnswap.text import terminal_text
 
 _LARGEST = float(np.finfo(np.float32).max)
 
 
-def pack(rows: Iterable[Row], file: str, place: str) -> tuple[Dataset, list[Mapping[str, object]]]:
+def pack(rows: Iterable[GraphRow], file: str, place: str) -> tuple[Dataset, list[Mapping[str, object]]]:
     """The graphs, with no targets yet, and each one's other values."""
     checker = _Checker(place.rpartition(" ")[2])
     values: list[Mapping[str, object]] = []
@@ -51,7 +50,7 @@ class _Checker:
         self._layouts: dict[str, tuple[str, int]] = {}
         self._nodes = self._edge_values = 0
 
-    def admit(self, row: Row) -> Graph:
+    def admit(self, row: GraphRow) -> Graph:
         graph = row.graph
         nodes = len(graph.labels) or (0 if graph.features is None else len(graph.features))
         check_node_count(nodes)
@@ -72,7 +71,7 @@ class _Checker:
             raise BadRow(f"the graphs up to here are over the limit of {limits.VALUES:,} numbers.")
         return dataclasses.replace(graph, id=self._new_id(row))
 
-    def _new_id(self, row: Row) -> str:
+    def _new_id(self, row: GraphRow) -> str:
         given = row.values.get("id")
         given = str(given) if isinstance(given, float) and given % 1 > 0 else given
         name = str(len(self.id_lines)) if is_blank(given) else as_name(given, "the id")
@@ -138,3 +137,12 @@ def _width(features: np.ndarray | None, kind: str, count: int) -> int:
             "features must be finite in single precision."
         )
     return features.shape[1]
+
+
+def recode(graphs: Dataset, vocabulary: Sequence[str]) -> Dataset:
+    """The same graphs with their labels numbered by `vocabulary`, which must hold all of them."""
+    if not graphs.vocabulary:
+        return graphs
+    code_of = {label: code for code, label in enumerate(vocabulary)}
+    codes = np.array([code_of[label] for label in graphs.vocabulary], np.int32)[graphs.codes]
+    return dataclasses.replace(graphs, vocabulary=tuple(vocabulary), codes=codes)

@@ -11,20 +11,24 @@ from gnnswap.data.graphs import Dataset
 from gnnswap.data.sets import nb201
 from gnnswap.data.user import limits, molecules
 from gnnswap.data.user.cells import SPACES
-from gnnswap.data.user.jsonl import read_jsonl
 from gnnswap.data.user.numbers import has_decimal_comma, read_labels
-from gnnswap.data.user.packing import pack
-from gnnswap.data.user.recoding import recode
-from gnnswap.data.user.sheets import find_header, read_sheet
+from gnnswap.data.user.packing import pack, recode
+from gnnswap.data.user.rows import FileRows
 from gnnswap.errors import InputError
+from gnnswap.pointers import resolve
 
-_JSON, _SHEETS, _TORCH = (".jsonl", ".ndjson", ".json"), (".csv", ".tsv"), (".pt", ".pth")
+READERS: Mapping[str, str] = {
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), "gnnswap.data.user.jsonl:read_jsonl"),
+    **dict.fromkeys((".csv", ".tsv"), "gnnswap.data.user.sheets:read_sheet"),
+    **dict.fromkeys((".pt", ".pth"), "gnnswap.data.user.data_lists:read_pt"),
+}
+"""By suffix, a function from a path to `FileRows`. Each is imported on use, as some need torch."""
 
 
 @dataclass(frozen=True, eq=False)
 class GraphFile:
     graphs: Dataset
-    """With no targets: a label is checked only once it is asked for."""
+    """They have no targets yet: a label column is checked only when it is asked for."""
     values: Sequence[Mapping[str, object]]
     """Each graph's other values, as the file has them."""
     family: str
@@ -44,7 +48,7 @@ def read_graphs(path: Path) -> GraphFile:
     """Messages name `path` as it is given."""
     if not path.is_file():
         raise InputError(f"There is no data file {path}.")
-    if path.suffix.lower() not in (*_JSON, *_SHEETS, *_TORCH):
+    if path.suffix.lower() not in READERS:
         raise InputError(f"{path} is not named .jsonl, .csv or .pt. Save it in one of these formats.")
     size = path.stat().st_size
     if not size:
@@ -58,18 +62,8 @@ def read_graphs(path: Path) -> GraphFile:
 
 
 def _read(path: Path) -> GraphFile:
-    place, header = f"{path}, line", None
-    if path.suffix.lower() in _SHEETS:
-        header = find_header(path, place)
-        rows = read_sheet(path, place, header)
-    elif path.suffix.lower() in _JSON:
-        rows = read_jsonl(path, place)
-    else:
-        from gnnswap.data.user.data_lists import read_pt  # imports torch
-
-        place = f"{path}, item"
-        rows = read_pt(path, place)
-    graphs, values = pack(rows, str(path), place)
+    file: FileRows = resolve(READERS[path.suffix.lower()])(path)
+    graphs, values = pack(file.rows, str(path), file.place)
 
     family = next((name for name, space in SPACES.items() if all(map(space.holds, graphs))), "")
     # Sorting makes the encoding independent of the order of the rows.
@@ -77,8 +71,8 @@ def _read(path: Path) -> GraphFile:
     columns = dict(graphs.columns)
     if family == "nb201":
         columns["arch"] = np.array([nb201.arch_string(graph.labels[1:-1]) for graph in graphs], object)
-    elif header:
+    elif file.separator:  # a CSV file holds either cells or molecules
         family = molecules.FAMILY
         columns["smiles"] = np.array([row["smiles"] for row in values], object)
     graphs = dataclasses.replace(recode(graphs, vocabulary), columns=columns)
-    return GraphFile(graphs, values, family, header.separator if header else "")
+    return GraphFile(graphs, values, family, file.separator)

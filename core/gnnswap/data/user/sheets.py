@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from gnnswap.data.user.archs import parse_arch
-from gnnswap.data.user.lines import read_lines
+from gnnswap.data.user.cells import parse_arch
+from gnnswap.data.user.limits import read_lines
 from gnnswap.data.user.molecules import parse_smiles
-from gnnswap.data.user.names import column_names, folded
-from gnnswap.data.user.rows import BadRow, Row, at, shown
+from gnnswap.data.user.rows import BadRow, FileRows, GraphRow, at, column_names, folded, shown
 from gnnswap.errors import InputError
 from gnnswap.text import terminal_text
 
@@ -28,7 +27,12 @@ class Header:
     graph_column: str
 
 
-def find_header(path: Path, place: str) -> Header:
+def read_sheet(path: Path) -> FileRows:
+    header = _find_header(path, place := f"{path}, line")
+    return FileRows(place, _rows(path, place, header), header.separator)
+
+
+def _find_header(path: Path, place: str) -> Header:
     """The first row that names a graph column. It also shows which separator the file uses."""
     found: list[tuple[int, int, int, str, list[str]]] = []
     for separator in _SEPARATORS:
@@ -50,7 +54,7 @@ def find_header(path: Path, place: str) -> Header:
     return Header(line, separator, tuple(names), graph_column)
 
 
-def read_sheet(path: Path, place: str, header: Header) -> Iterator[Row]:
+def _rows(path: Path, place: str, header: Header) -> Iterator[GraphRow]:
     parse = parse_arch if header.graph_column == "arch" else parse_smiles
     if any(line.strip(f"{_SEPARATORS} \n") for line in islice(read_lines(path), header.line - 1)):
         note = f"{place} {header.line} is the header; the lines above it are not read."
@@ -61,7 +65,7 @@ def read_sheet(path: Path, place: str, header: Header) -> Iterator[Row]:
             if not values[header.graph_column]:
                 raise BadRow(f"it has no {header.graph_column}. Fill it in, or remove the row.")
             graph = parse(values[header.graph_column])
-        yield Row(line, graph, values)
+        yield GraphRow(line, graph, values)
 
 
 class _Unreadable(InputError):

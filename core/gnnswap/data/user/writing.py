@@ -8,14 +8,14 @@ from typing import Any
 from gnnswap.data.graphs import Dataset, Graph
 from gnnswap.errors import InputError
 
-_SIDES = ("split", "group")
+_SPLIT_COLUMNS = ("split", "group")
 
 
 def write_jsonl(dataset: Dataset, path: str | os.PathLike[str]) -> None:
     """Write the graphs with their ids, targets, split and groups, as `--dataset` and `predict` read them."""
-    columns = {name: dataset.columns[name] for name in _SIDES if name in dataset.columns}
+    columns = {name: dataset.columns[name] for name in _SPLIT_COLUMNS if name in dataset.columns}
     for name in dataset.targets:
-        if name.lower() in ("id", "nodes", "edges", "node_features", "edge_features", *_SIDES):
+        if name.lower() in ("id", "nodes", "edges", "node_features", "edge_features", *_SPLIT_COLUMNS):
             raise InputError(f"A target cannot be written as {name!r}: the format uses that key. Rename it.")
     values = {name: column.tolist() for name, column in {**dataset.targets, **columns}.items()}
     with Path(path).open("w", encoding="utf-8", newline="\n") as stream:

@@ -1,0 +1,150 @@
+"""What both the command line and notebooks call.
+
+Modules that need numpy, scipy or pandas are imported on use, so that a command's workers start at once.
+"""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from gnnswap.errors import InputError
+from gnnswap.execute.engine import Engine, Outcome
+from gnnswap.kinds.student.planning import restage, student_specs
+from gnnswap.layers.info import UPSTREAM
+from gnnswap.options import Value
+from gnnswap.plan.request import Plan, Request
+from gnnswap.plan.study import read_study, study_requests
+from gnnswap.results.comparisons import Pair, read_comparisons, save_comparisons
+from gnnswap.results.reading import read_results
+from gnnswap.results.record import Record
+from gnnswap.results.store import Store
+from gnnswap.settings import Settings
+from gnnswap.terminal import note
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from gnnswap.analysis.summary import Analysis
+    from gnnswap.data.graphs import Dataset
+
+
+def load_dataset(name: str | Path, target: str | None = None) -> Dataset:
+    """A named data set or a file, with one target: by default its first."""
+    from gnnswap.plan import staging
+    from gnnswap.plugins.registry import Registry
+
+    info = Registry().dataset(str(name))
+    chosen = info.target(target or info.targets[0].name)
+    return staging.load_dataset(info, (chosen.name,), Settings.from_environment())
+
+
+def run_study(
+    study: str | Path | Mapping[str, Any],
+    out: str | Path = "runs",
+    *,
+    device: str | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    force: bool = False,
+) -> DataFrame:
+    """Run a study file, or a dict with the same keys. Gives a row for each of its runs, failed ones too."""
+    from gnnswap.report.frames import frame_of
+
+    requests = (
+        study_requests(study, "the study", Path()) if isinstance(study, Mapping) else read_study(Path(study))
+    )
+    store = Store(Path(out), use_table=True)
+    with Engine(Settings.from_environment(), device, jobs, scheduler) as engine:
+        return frame_of(run_plan(engine, plan_runs(engine, requests), store, force))
+
+
+def load_results(folder: str | os.PathLike[str] = "runs") -> DataFrame:
+    """A row for each run under `folder`, failed ones too. A file that cannot be read gives a warning.
+
+    Metrics are columns under their own names, and recipe options are `recipe.<name>`. `record` holds the
+    whole of result.json as text.
+    """
+    from gnnswap.report.frames import frame_of
+
+    problems: list[str] = []
+    frame = frame_of(read_results(Path(folder).expanduser(), problems))
+    _warn(problems)
+    return frame
+
+
+def compare(
+    results_or_folder: DataFrame | str | os.PathLike[str] = "runs",
+    metric: str | None = None,
+    baseline: str = UPSTREAM,
+    comparisons: Sequence[Pair] | None = None,
+) -> DataFrame:
+    """The rows of `gnnswap report --format csv`, for a folder or for any rows of `load_results`.
+
+    Only a frame's `record` column is read, so edits to its other columns change nothing. `comparisons` are
+    (layer, against) pairs declared beforehand; a folder's own are used by default.
+    """
+    from gnnswap.analysis.summary import analyse
+    from gnnswap.report.frames import comparison_frame, records_of
+
+    if isinstance(results_or_folder, str | os.PathLike):
+        analysis = analyse_folder(Path(results_or_folder).expanduser(), metric, baseline, comparisons)
+    else:
+        analysis = analyse(records_of(results_or_folder), metric, baseline, comparisons or ())
+    _warn(analysis.skipped)
+    return comparison_frame(analysis)
+
+
+def analyse_folder(
+    place: Path, metric: str | None = None, baseline: str = UPSTREAM, pairs: Sequence[Pair] | None = None
+) -> Analysis:
+    """Analyse a folder or a packed table. `pairs` default to those that its study declared."""
+    from gnnswap.analysis.summary import analyse
+
+    problems: list[str] = []
+    records = read_results(place, problems)
+    try:
+        pairs = read_comparisons(place.parent if place.is_file() else place) if pairs is None else pairs
+    except InputError as error:
+        problems.append(str(error))
+    return analyse(records, metric, baseline, pairs or (), problems)
+
+
+def plan_runs(engine: Engine, requests: Sequence[Request]) -> Plan:
+    from gnnswap.plan.planner import make_plan
+
+    plan = engine.plan(make_plan, requests)
+    for reason in plan.skipped:
+        note(f"Skipped: {reason}")
+    return plan
+
+
+def run_plan(engine: Engine, plan: Plan, store: Store, force: bool) -> list[Record]:
+    store.create()
+    save_comparisons(plan.comparisons, store.root)
+    return [outcome.record for outcome in engine.run(plan.specs, store, force)]
+
+
+def distill(
+    engine: Engine,
+    first: Record,
+    seeds: Sequence[int],
+    options: Mapping[str, Value],
+    store: Store,
+    force: bool,
+) -> tuple[list[Record], list[Record]]:
+    """The teacher at each seed, trained if it is missing; then a distilled and a plain student of each."""
+    spec = engine.plan(restage, first.spec)
+    others = engine.run([replace(spec, seed=seed) for seed in seeds if seed != first.seed], store)
+    teachers = [Outcome(spec, first), *others] if first.seed in seeds else others
+    specs = [s for t in teachers if t.record.ok for s in student_specs(t.spec, t.record.path, options)]
+    return [each.record for each in teachers], [each.record for each in engine.run(specs, store, force)]
+
+
+def _warn(problems: Iterable[str]) -> None:
+    for problem in problems:
+        warnings.warn(f"Skipped: {problem}", stacklevel=3)

@@ -1,0 +1,1 @@
+"""`gnnswap verify` and `gnnswap plugin check`."""

@@ -1,0 +1,1 @@
+"""What lets older repositories start on today's libraries."""

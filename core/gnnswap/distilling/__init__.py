@@ -1,1 +1,0 @@
-"""`gnnswap distill`: Graph2Feat for graph regressors."""

@@ -1,0 +1,159 @@
+"""Sending runs to the workers of a Dask scheduler. No disk is shared: inputs and results travel as bytes."""
+
+import contextlib
+import dataclasses
+import tempfile
+import threading
+import time
+import uuid
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from gnnswap.errors import GnnswapError, InputError, Unavailable
+from gnnswap.execute.launcher import Arguments, Launcher, Returned
+from gnnswap.kinds.kind import Worker
+from gnnswap.plan.request import Machine, this_machine
+from gnnswap.plan.spec import RunSpec
+from gnnswap.progress import Progress
+from gnnswap.results.record import LOG, MODEL, PREDICTIONS, RESULT, Measured
+from gnnswap.settings import Settings
+from gnnswap.terminal import note
+
+try:
+    import distributed
+except ImportError as error:
+    raise Unavailable('--scheduler needs the cluster extra: pip install ".[cluster]"') from error
+
+_CONNECT_SECONDS = 10
+
+
+class Cluster:
+    """The driver's side."""
+
+    def __init__(self, address: str, settings: Settings) -> None:
+        try:
+            self._client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"No Dask scheduler answers at {address}: {error}") from error
+        self._offline = settings.offline
+        self._topic = f"gnnswap-{uuid.uuid4().hex}"
+        self._watching: dict[str, Progress] = {}
+        self._client.subscribe_topic(self._topic, self._relay)
+
+    def close(self) -> None:
+        self._client.close()
+
+    def machine(self, device: str | None) -> Machine:
+        """One worker's device and versions. These decide what the runs give, and the driver's do not."""
+        if not self._client.nthreads():
+            note("Waiting for the scheduler's first worker.")
+        return self._result(_describe_machine, device)
+
+    def run(self, spec: RunSpec, worker: Worker, progress: Progress) -> Measured:
+        """Do one run on the cluster, and put its files into `worker.folder`."""
+        paths = [*map(Path, spec.files), *filter(None, [spec.staged_data])]
+        paths += [spec.teacher / name for name in (RESULT, MODEL, PREDICTIONS)] if spec.teacher else []
+        inputs = {path: zlib.compress(path.read_bytes(), 1) for path in paths}
+        self._watching[spec.key] = progress
+        try:
+            files, outcome = self._result(_run_on_worker, spec, inputs, self._offline, self._topic)
+        finally:
+            del self._watching[spec.key]
+        for name, content in files.items():
+            (worker.folder / Path(name).name).write_bytes(content)
+        if isinstance(outcome, GnnswapError):
+            raise outcome
+        return outcome
+
+    def _result(self, function: Callable[[*Arguments], Returned], *arguments: *Arguments) -> Returned:
+        """If a worker is lost, Dask itself sends the call to another, up to its `allowed-failures`."""
+        try:
+            return self._client.submit(_Call(function, arguments), key=f"gnnswap-{uuid.uuid4().hex}").result()
+        except GnnswapError:
+            raise
+        except Exception as error:
+            raise GnnswapError(f"The cluster could not run it: {type(error).__name__}: {error}") from error
+
+    def _relay(self, event: tuple[float, tuple[str, int, int]]) -> None:
+        key, done, total = event[1]
+        if progress := self._watching.get(key):
+            progress(done, total)
+
+
+@dataclasses.dataclass(frozen=True)
+class _Call:
+    """Hides the arguments from Dask, which would search them for tasks of its own and rebuild the records."""
+
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+
+    def __call__(self) -> Any:
+        return self.function(*self.arguments)
+
+
+class _Cancelled(Exception):
+    pass
+
+
+@contextlib.contextmanager
+def _launcher() -> Iterator[Launcher]:
+    """The launcher of this Dask thread. It is kept between runs, so that torch is imported only once."""
+    kept = vars(distributed.get_worker()).setdefault("gnnswap_launchers", {})
+    thread = threading.get_ident()
+    if thread not in kept:
+        kept[thread] = Launcher()
+    try:
+        yield kept[thread]
+    except _Cancelled:
+        kept.pop(thread).close()
+        raise
+
+
+def _describe_machine(device: str | None) -> Machine:
+    with _launcher() as launcher:
+        return launcher.call(this_machine, device, 0)
+
+
+def _run_on_worker(
+    spec: RunSpec, inputs: Mapping[Path, bytes], offline: bool, topic: str
+) -> tuple[dict[str, bytes], Measured | GnnswapError]:
+    """The run's files, and what it measured or why it failed."""
+    worker = distributed.get_worker()
+    task, last = worker.get_current_task(), 0.0
+
+    def progress(done: int, total: int) -> None:
+        nonlocal last
+        if worker.state.tasks[task].state == "cancelled":  # the driver is gone
+            raise _Cancelled
+        if time.monotonic() - last > 1:
+            last = time.monotonic()
+            worker.log_event(topic, (spec.key, done, total))
+
+    with (
+        _launcher() as launcher,
+        tempfile.TemporaryDirectory(dir=launcher.folder, ignore_cleanup_errors=True) as scratch,
+    ):
+
+        def local(path: Path) -> Path:
+            return Path(scratch, "inputs", *path.parts[1:])
+
+        for path, content in inputs.items():
+            local(path).parent.mkdir(parents=True, exist_ok=True)
+            local(path).write_bytes(zlib.decompress(content))
+        moved = dataclasses.replace(
+            spec,
+            files=tuple(str(local(Path(file))) for file in spec.files),
+            staged_data=spec.staged_data and local(spec.staged_data),
+            teacher=spec.teacher and local(spec.teacher),
+        )
+        here = Worker(
+            spec.provenance.device, Settings.from_environment(offline=offline), Path(scratch, "out")
+        )
+        here.folder.mkdir()
+        try:
+            measured = launcher.run(moved, here, progress)
+        except GnnswapError as error:
+            return {file.name: file.read_bytes() for file in here.folder.glob(LOG)}, error
+        return {file.name: file.read_bytes() for file in here.folder.iterdir()}, measured

@@ -1,0 +1,181 @@
+"""The engine: it takes run specs, runs them here or on a cluster, and stores a record of each."""
+
+import queue
+import tempfile
+import threading
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+from filelock import Timeout
+
+from gnnswap.errors import GnnswapError
+from gnnswap.execute.display import ProgressDisplay
+from gnnswap.execute.launcher import Arguments, Launcher, Returned
+from gnnswap.kinds.catalog import KINDS
+from gnnswap.kinds.kind import Worker
+from gnnswap.machine import device_slots, find_devices, free_memory_mb
+from gnnswap.plan.request import PlanContext
+from gnnswap.plan.spec import RunSpec
+from gnnswap.results.record import LOG, Record, make_record, write_record
+from gnnswap.results.store import Store
+from gnnswap.settings import Settings
+
+_RETRY_SECONDS = 0.1
+_CLUSTER_QUEUE = 128
+"""Runs handed to a scheduler at once by default, so that workers which join later find work."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    spec: RunSpec
+    record: Record
+    reused: bool = False
+    error: Exception | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class _Job:
+    spec: RunSpec
+    store: Store
+    force: bool
+
+
+class Engine:
+    """Use it in a `with` block, from one thread. Leaving the block ends the runs that are in flight."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        device: str | None = None,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+    ) -> None:
+        self._settings, self._device, self._jobs, self._scheduler = settings, device, jobs, scheduler
+        self._kinds = {name: kind() for name, kind in KINDS.items()}
+        self._waiting: deque[_Job] = deque()
+        self._running: dict[_Job, str] = {}
+        """The device of each run in flight."""
+        self._ended: queue.SimpleQueue[tuple[_Job, Outcome | BaseException]] = queue.SimpleQueue()
+        self._devices: dict[str, tuple[str, ...]] = {"cpu": ("cpu",)}
+        self._free_mb = 0
+        self._closed = threading.Event()
+        self._display = ProgressDisplay()
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            self._launcher = stack.enter_context(Launcher())
+            self._cluster = None
+            if self._scheduler:
+                from gnnswap.execute.cluster import Cluster  # needs an extra
+
+                self._cluster = stack.enter_context(closing(Cluster(self._scheduler, self._settings)))
+            stack.callback(self._display.close)
+            stack.callback(self._closed.set)
+            machine = self._cluster.machine(self._device) if self._cluster else None
+            self._context = PlanContext(self._settings, self._launcher.folder, self._device, machine)
+            self._cleanup = stack.pop_all()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._cleanup.close()
+
+    def plan(
+        self, planner: Callable[[PlanContext, *Arguments], Returned], *arguments: *Arguments
+    ) -> Returned:
+        """Call a planning function in a worker on this machine."""
+        return self._launcher.call(planner, self._context, *arguments)
+
+    def temporary_store(self) -> Store:
+        """A store for runs that are not to be kept."""
+        return Store(Path(tempfile.mkdtemp(dir=self._launcher.folder)))
+
+    def submit(self, specs: Sequence[RunSpec], store: Store, force: bool = False) -> None:
+        """Queue runs, at any time. A run that `store` already has is reused, unless `force` is set."""
+        store.create()
+        if not self._running:
+            self._free_mb = free_memory_mb()
+        self._waiting.extend(_Job(spec, store, force) for spec in specs)
+        self._display.expect(len(specs))
+        self._start_runs()
+
+    def outcomes(self) -> Iterator[Outcome]:
+        """Each submitted run as it ends, until none is left."""
+        while self._running:
+            job, outcome = self._ended.get()
+            del self._running[job]
+            if isinstance(outcome, Timeout):  # another command is running this spec, so look again later
+                self._waiting.append(job)
+            elif isinstance(outcome, BaseException):
+                raise outcome
+            self._start_runs()
+            if isinstance(outcome, Outcome):
+                self._display.finish(outcome.spec, outcome.record, outcome.reused)
+                yield outcome
+
+    def run(self, specs: Sequence[RunSpec], store: Store, force: bool = False) -> list[Outcome]:
+        """Submit `specs` and wait. The outcomes are in the same order."""
+        self.submit(list({spec.key: spec for spec in specs}.values()), store, force)
+        by_key = {outcome.spec.key: outcome for outcome in self.outcomes()}
+        return [by_key[spec.key] for spec in specs]
+
+    def _start_runs(self) -> None:
+        while self._waiting and (device := self._free_device(self._waiting[0].spec)):
+            job = self._waiting.popleft()
+            self._running[job] = device
+            threading.Thread(target=self._serve, args=(job, device), daemon=True).start()
+
+    def _free_device(self, spec: RunSpec) -> str | None:
+        """The device for `spec`, or None if it has to wait for a run to end."""
+        wanted = spec.provenance.device
+        if self._cluster:
+            return wanted if len(self._running) < (self._jobs or _CLUSTER_QUEUE) else None
+        if wanted not in self._devices:
+            self._devices[wanted] = self._launcher.call(find_devices, self._device or wanted, spec.memory_mb)
+        specs = [spec, *(job.spec for job in self._running)]
+        threads = max(each.provenance.threads for each in specs)
+        memory_runs = self._free_mb // max(each.memory_mb for each in specs)
+        slots = device_slots(self._devices[wanted], self._jobs, threads, memory_runs)
+        free = Counter(slots) - Counter(self._running.values())
+        return free.most_common(1)[0][0] if len(self._running) < len(slots) else None
+
+    def _serve(self, job: _Job, device: str) -> None:
+        outcome: Outcome | BaseException
+        try:
+            with job.store.lock(job.spec).acquire(blocking=False):
+                outcome = self._attempt(job, device)
+        except Timeout as busy:
+            self._closed.wait(_RETRY_SECONDS)
+            outcome = busy
+        except OSError as error:
+            outcome = Outcome(job.spec, make_record(job.spec, f"The result cannot be stored: {error}"))
+        except BaseException as error:
+            outcome = error
+        self._ended.put((job, outcome))
+
+    def _attempt(self, job: _Job, device: str) -> Outcome:
+        spec, store, kind = job.spec, job.store, self._kinds[job.spec.kind]
+        finished = store.finished(spec)
+        if finished and not kind.is_current(finished):
+            finished = None
+        if finished and not job.force:
+            return Outcome(spec, finished, reused=True)
+        with store.draft(spec) as draft:
+            worker, failure = Worker(device, self._settings, draft), None
+            start = self._cluster.run if self._cluster else self._launcher.run
+            (draft / LOG).touch()
+            try:
+                measured = kind.supervise(partial(start, spec, worker), partial(self._display.update, spec))
+                record = make_record(spec, measured)
+            except (GnnswapError, OSError) as error:
+                record, failure = make_record(spec, str(error)), error
+                if finished or self._closed.is_set():  # neither a stored result nor Ctrl-C becomes a failure
+                    return Outcome(spec, record, error=failure)
+                for file in set(draft.iterdir()) - {draft / LOG}:
+                    file.unlink()
+            write_record(record, draft)
+            return Outcome(spec, replace(record, path=store.publish(spec, draft)), error=failure)

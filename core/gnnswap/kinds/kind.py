@@ -1,0 +1,67 @@
+"""What the engine and the commands need from a kind of run.
+
+The driver imports every kind, so a kind imports torch only inside the methods that a worker calls.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gnnswap.errors import GnnswapError
+from gnnswap.machine import installed_versions
+from gnnswap.plan.spec import RESULTS_VERSION, RunSpec
+from gnnswap.progress import Progress
+from gnnswap.results.record import Measured, Record
+from gnnswap.settings import Settings
+
+if TYPE_CHECKING:
+    from gnnswap.data.graphs import Dataset
+    from gnnswap.model.host import Host
+
+
+@dataclass(frozen=True)
+class Worker:
+    """Where a run happens."""
+
+    device: str
+    settings: Settings
+    folder: Path
+    """An empty folder for the run's files."""
+
+
+class RunKind:
+    def run(self, spec: RunSpec, worker: Worker) -> Measured:
+        """Do the run, in a worker process of its own."""
+        raise NotImplementedError
+
+    def open_host(self, spec: RunSpec, device: str, settings: Settings) -> "Host":
+        """In a worker: the host that builds this run's model, to train it or to load it."""
+        from gnnswap.model.host import open_host
+
+        return open_host(spec, device, settings)
+
+    def start(self, spec: RunSpec, worker: Worker) -> tuple["Host", "Dataset"]:
+        """In a worker: the host and the staged data set of a plugin's run."""
+        from gnnswap.plan.staging import read_staged
+
+        check_versions(spec)
+        return self.open_host(spec, worker.device, worker.settings), read_staged(spec.staged_data)[0]
+
+    def is_current(self, record: Record) -> bool:
+        """In the driver: whether a finished run can be reused, given that its hash matches."""
+        return True
+
+    def supervise(self, start: Callable[[Progress], Measured], progress: Progress) -> Measured:
+        """In the driver: call `start` to do one run. A kind can delay or refuse its runs here."""
+        return start(progress)
+
+
+def check_versions(spec: RunSpec) -> None:
+    """Refuse to run on a worker whose packages differ from those in the run's hash."""
+    planned = (spec.provenance.versions, spec.provenance.results_version)
+    if planned != (installed_versions(), RESULTS_VERSION):
+        raise GnnswapError(
+            f"This run was planned for {planned[0]} and results version {planned[1]}, but its worker has "
+            f"{installed_versions()} and {RESULTS_VERSION}. Give every worker the same environment."
+        )

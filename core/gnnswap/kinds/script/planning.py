@@ -1,0 +1,65 @@
+"""From an `exec` command to run specs. Call it in a worker: class names need torch."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from gnnswap.errors import InputError
+from gnnswap.kinds.script.command import ScriptCommand
+from gnnswap.kinds.script.sources import source_hash
+from gnnswap.plan.planner import choose_layers
+from gnnswap.plan.request import PlanContext
+from gnnswap.plan.spec import RESULTS_VERSION, DataSummary, Provenance, RunSpec
+from gnnswap.plugins.registry import Registry, is_file
+from gnnswap.results.record import SCRIPT_TASK
+
+SCRIPT_RESULTS_VERSION = 1
+"""Raise it when a change to this package makes the same command give other numbers."""
+
+
+def plan_script(
+    context: PlanContext,
+    command: ScriptCommand,
+    layers: Sequence[str],
+    seeds: Sequence[int],
+    plugins: Sequence[str],
+    threads: int,
+) -> list[RunSpec]:
+    from gnnswap.kinds.script.classes import check_name
+
+    if not all(map(is_file, plugins)):
+        raise InputError("With exec, --plugin takes only a FILE.py that registers layers.")
+    registry, machine = Registry(plugins), context.machine(RunSpec.memory_mb)
+    check_name(command.swap, command.script)
+    provenance = Provenance(
+        results_version=RESULTS_VERSION,
+        versions=machine.versions,
+        device=machine.device,
+        threads=threads,
+        plugin_results_version=SCRIPT_RESULTS_VERSION,
+        upstream_commit=None,
+        plugin_source=source_hash(command.script, command.arguments),
+        data_checksum=None,
+        layer_sources=(),
+    )
+    target, higher = next(((metric.name, metric.higher_is_better) for metric in command.metrics), ("", True))
+    return [
+        RunSpec(
+            kind="script",
+            task_type=SCRIPT_TASK,
+            plugin=SCRIPT_TASK,
+            dataset=command.script.stem,
+            target=target,
+            train_target=target,
+            layer=str(layer),
+            layer_options=dict(layer.options),
+            seed=seed,
+            recipe=command.to_recipe(),
+            data=DataSummary(labels="unstated", higher_is_better=higher, train_higher_is_better=higher),
+            provenance=replace(provenance, layer_sources=registry.layer_sources(layer)),
+            files=tuple(map(str, registry.files)),
+            directory=Path.cwd(),
+        )
+        for seed, layer in itertools.product(seeds, choose_layers(layers, registry))
+    ]

@@ -1,0 +1,1 @@
+"""A plugin's model inside a worker: building, training, scoring and storing it."""

@@ -1,0 +1,74 @@
+"""What a trained model costs: its latency, its memory, and the parameters of its swapped layers."""
+
+import resource
+import statistics
+import sys
+import time
+from collections.abc import Mapping
+
+import torch
+from torch import nn
+
+from gnnswap.data.batches import batches
+from gnnswap.data.graphs import Dataset
+from gnnswap.layers.build import count_parameters
+from gnnswap.layers.info import Slot
+from gnnswap.layers.subgraphs.balls import forget_structures
+from gnnswap.model.host import Host
+from gnnswap.plugins.context import State
+from gnnswap.results.record import SwapSummary
+from gnnswap.swap.audit import Audited
+from gnnswap.swap.patch import Swap
+from gnnswap.swap.sizing import is_matched
+from gnnswap.swap.swapped import original_of
+
+_LATENCY_GRAPHS = 64
+_REPEATS = 5
+
+
+@torch.no_grad()
+def latency_ms_per_graph(host: Host, state: State, model: nn.Module, graphs: Dataset) -> float:
+    """The median forward pass on one batch. On a CPU it is CPU time, which other runs disturb far less."""
+    host = host.unpatched()
+    sample = graphs.subset(next(batches(graphs, _LATENCY_GRAPHS)))
+    clock = time.process_time if host.run.device == "cpu" else _gpu_clock
+    model.eval()
+    times = []
+    for _ in range(_REPEATS):
+        batch = host.make_batch(state, sample)  # anew each time, as some models write to their input
+        forget_structures()  # otherwise only the first pass would pay for extracting subgraphs
+        start = clock()
+        host.predict(state, model, batch)
+        times.append(clock() - start)
+    return 1000 * statistics.median(times) / len(sample)
+
+
+def peak_memory_mb(device: str) -> float:
+    """The process's peak resident memory or, on a GPU, the most that torch allocated there."""
+    if device != "cpu":
+        return torch.cuda.max_memory_allocated() / 2**20
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def _gpu_clock() -> float:
+    torch.cuda.synchronize()
+    return time.perf_counter()
+
+
+def describe_swap(model: nn.Module, slots: Mapping[str, Slot], swap: Swap, audited: Audited) -> SwapSummary:
+    info = swap.layer.info
+    takes_edges = swap.seam.original_uses_edge_features if swap.layer.is_upstream else info.uses_edge_features
+    layers = [model.get_submodule(name) for name in slots]
+    new, old = (sum(map(count_parameters, modules)) for modules in (layers, map(original_of, layers)))
+    return SwapSummary(
+        seam=swap.seam.target,
+        replaced=len(slots),
+        layer_parameters=new,
+        original_parameters=old,
+        params_matched=is_matched(new, old),
+        total_parameters=count_parameters(model),
+        dead_parameters=audited.dead_parameters,
+        edge_features=takes_edges and any(slot.edge_width for slot in slots.values()),
+        symmetrised=audited.directed and (info.symmetrises or swap.both_directions),
+        attention=info.attention,
+    )

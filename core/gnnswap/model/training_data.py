@@ -1,0 +1,38 @@
+"""Loading the data set of a stored run again, and making its split again."""
+
+import csv
+from pathlib import Path
+
+from gnnswap.data.graphs import Dataset
+from gnnswap.errors import InputError
+from gnnswap.model.host import Host
+from gnnswap.plan.spec import RunSpec
+from gnnswap.plan.staging import load_dataset
+from gnnswap.plugins.context import Prepared
+from gnnswap.plugins.registry import Registry
+from gnnswap.results.record import PREDICTIONS
+from gnnswap.settings import Settings
+from gnnswap.text import spreadsheet_text
+
+
+def training_data(spec: RunSpec, settings: Settings) -> Dataset:
+    """The data set that a run was trained on, provided that it has not changed since."""
+    registry, file = Registry(spec.files), spec.data_file
+    info = registry.dataset(file.path, file.options) if file else registry.dataset(spec.dataset)
+    dataset = load_dataset(info, (spec.target, spec.train_target), settings)
+    if dataset.checksum() != spec.provenance.data_checksum:
+        raise InputError(f"The data set {spec.dataset} has changed since this run was trained.")
+    return dataset
+
+
+def prepare_again(folder: Path, host: Host, dataset: Dataset) -> Prepared:
+    """Redo the run's split from its seed. A different split is refused: it would score training graphs."""
+    data = host.load_data(dataset)
+    try:
+        with (folder / PREDICTIONS).open(encoding="utf-8", newline="") as stream:
+            scored = [row["id"] for row in csv.DictReader(stream)]
+    except (OSError, KeyError, ValueError, csv.Error) as error:
+        raise InputError(f"{folder / PREDICTIONS} cannot be read: {error!r}") from error
+    if scored != list(map(spreadsheet_text, dataset.ids[data.split.test].tolist())):
+        raise InputError(f"The split of {folder} cannot be made again. Train it anew with --force.")
+    return data

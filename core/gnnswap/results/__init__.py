@@ -1,0 +1,1 @@
+"""Stored results: the record, result folders and the packed table."""

@@ -1,0 +1,164 @@
+"""result.json: the stored record of one run. It is validated once, by `parse_record`."""
+
+import dataclasses
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from gnnswap.errors import InputError
+from gnnswap.plan.spec import Amount, Count, Kind, RunIdentity, RunSpec
+
+FORMAT = 1
+RESULT, PREDICTIONS, MODEL, LOG = "result.json", "predictions.csv", "model.pt", "log.txt"
+SCRIPT_TASK = "exec"
+STUDENT_VERSION = "student_results_version"
+"""The layer option by which format 1 tells a student from the other runs of its teacher's task."""
+
+Scores = dict[str, float | None]
+"""Values by metric. An undefined value is None."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SwapSummary:
+    seam: str | None = None
+    replaced: Count | None = None
+    layer_parameters: Count | None = None
+    original_parameters: Count | None = None
+    params_matched: bool | None = None
+    total_parameters: Count | None = None
+    dead_parameters: Count | None = None
+    edge_features: bool | None = None
+    symmetrised: bool | None = None
+    attention: bool | None = None
+
+
+@dataclass(frozen=True)
+class Cost:
+    train_seconds: Amount | None = None
+    latency_ms_per_graph: Amount | None = None
+    peak_memory_mb: Amount | None = None
+
+
+@dataclass(frozen=True)
+class SplitSummary:
+    train: Count | None = None
+    validation: Count | None = None
+    test: Count | None = None
+    duplicate_share: Amount | None = None
+
+
+@dataclass(frozen=True)
+class ScriptNotes:
+    """The `training` section of a script's record."""
+
+    seeds: dict[str, int] = field(default_factory=dict)
+    """Each seed that the script set, and the seed that was used in its place."""
+    pairing: str | None = None
+    """A hash that is equal for runs that started from the same graphs and random state."""
+    inputs: dict[str, tuple[int, int]] = field(default_factory=dict)
+    """The size and modification time of each file that the script read."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measured:
+    """What a kind of run returns. docs/results.md describes each section."""
+
+    metrics: Scores = field(default_factory=dict)
+    higher_is_better: dict[str, bool] = field(default_factory=dict)
+    upstream_metrics: Scores = field(default_factory=dict)
+    swap: SwapSummary = SwapSummary()
+    cost: Cost = Cost()
+    split: SplitSummary = SplitSummary()
+    training: dict[str, Any] = field(default_factory=dict)
+    context: dict[str, Scores] = field(default_factory=dict)
+    """The scores of the baselines with no GNN."""
+    departures: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record(Measured, RunIdentity):
+    status: Literal["ok", "failed"]
+    error: str | None
+    script: ScriptNotes
+    document: dict[str, Any]
+    """The JSON as it was read, with any fields that this release does not know. It is what gets written."""
+    path: Path | None = None
+    """The result folder. It is None for a row of a packed table, and for a failure that was not stored."""
+
+    @property
+    def ok(self) -> bool:
+        return self.status == "ok"
+
+    @property
+    def key(self) -> str:
+        """The hash that ends the name of the run's folder."""
+        return self._hash(self.document["provenance"])
+
+    @property
+    def spec(self) -> RunSpec:
+        return RunSpec(**_fields(self, RunIdentity))
+
+
+def make_record(spec: RunSpec, outcome: Measured | str) -> Record:
+    """The record of a finished run, or of one that failed with the message `outcome`."""
+    failed = isinstance(outcome, str)
+    identity = _fields(spec, RunIdentity)
+    identity["kind"] = identity.pop("task_type")
+    sections = _fields(Measured() if failed else outcome, Measured)
+    sections |= {name: {} for name in ("swap", "cost", "split") if sections[name] == getattr(Measured, name)}
+    head = {"format": FORMAT, "status": "failed" if failed else "ok", "error": outcome if failed else None}
+    document = json.loads(json.dumps(msgspec.to_builtins(head | identity | sections), allow_nan=False))
+    return parse_record(document, f"The record of {spec}")
+
+
+def parse_record(document: Any, origin: object, path: Path | None = None) -> Record:
+    """Validate a record's JSON. An error names `origin` and the field at fault."""
+    if not isinstance(document, dict) or not isinstance(document.get("format"), int):
+        raise InputError(f"{origin} is not a gnnswap result.")
+    if document["format"] > FORMAT:
+        raise InputError(
+            f"{origin} has format {document['format']}, newer than this gnnswap's {FORMAT}. Upgrade it."
+        )
+    if missing := [name for name in ("kind", *Measured.__dataclass_fields__) if name not in document]:
+        raise InputError(f"{origin} is damaged: it lacks {', '.join(missing)}.")
+    derived = {
+        "kind": _kind_of(document),
+        "task_type": document["kind"],
+        "script": document["training"] if document["kind"] == SCRIPT_TASK else {},
+        "document": document,
+        "path": path,
+    }
+    try:
+        record = msgspec.convert(document | derived, Record)
+    except ValueError as error:
+        raise InputError(f"{origin} is damaged: {error}.") from None
+    if undirected := record.metrics.keys() - record.higher_is_better.keys():
+        raise InputError(f"{origin} is damaged: higher_is_better lacks {', '.join(sorted(undirected))}.")
+    return record
+
+
+def write_record(record: Record, folder: Path) -> None:
+    (folder / RESULT).write_text(json.dumps(record.document, indent=1) + "\n", encoding="utf-8")
+
+
+def read_record(folder: Path) -> Record:
+    path = folder / RESULT
+    try:
+        document = json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError) as error:
+        raise InputError(f"{path} cannot be read: {error}") from error
+    return parse_record(document, path, folder)
+
+
+def _kind_of(document: dict[str, Any]) -> Kind:
+    if document["kind"] != "regression":
+        return "script" if document["kind"] == SCRIPT_TASK else "custom"
+    options = document.get("layer_options")
+    return "student" if isinstance(options, dict) and STUDENT_VERSION in options else "regression"
+
+
+def _fields(instance: object, base: type) -> dict[str, Any]:
+    return {each.name: getattr(instance, each.name) for each in dataclasses.fields(base)}

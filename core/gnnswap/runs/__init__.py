@@ -1,1 +1,0 @@
-"""From a request to result folders: planning, processes, training and the store."""

@@ -1,1 +1,0 @@
-"""`gnnswap verify`: plugins against their upstreams."""

@@ -1,0 +1,55 @@
+import pytest
+
+from gnnswap.errors import GnnswapError, HopelessScript, InputError
+from gnnswap.kinds.script.printed import parse_metrics
+
+
+def read(pattern, output):
+    return parse_metrics([f"mae={pattern}"])[0].read(output)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "output", "value"),
+    [
+        (r"MAE: ([0-9.]+)", "MAE: 0.9\nMAE: 0.5\ndone", 0.5),
+        (r"MAE: ([0-9.]+)", "MAE: 0.9\nMAE: 1.2e-05", 1.2e-5),
+        (r"MAE: ([0-9.]+)", "MAE: 0.9\nMAE: -0.3", -0.3),
+        (r"MAE: ([0-9.]+)", "MAE: 0.53.", 0.53),
+        (r"MAE: ([0-9.]+)", "MAE: \x1b[1m0.25\x1b[0m", 0.25),
+        (r"(?:Test|Final) \(MAE\) (?P<v>[()0-9.]+)%$", "Test (MAE) 7%\nFinal (MAE) 2e1%\n", 20),
+        (r"MAE: (0\.\d+)", "MAE: 0.5\nMAE: 12", 0.5),
+        (r"R2=(\S+)", "R2=-0.5", -0.5),
+    ],
+)
+def test_the_last_whole_number_counts(pattern, output, value):
+    assert read(pattern, output) == value
+
+
+def test_a_diverged_run_does_not_get_an_earlier_epochs_score():
+    with pytest.raises(GnnswapError, match="is nan"):
+        read(r"MAE: ([0-9.]+)", "MAE: 0.9\nMAE: nan")
+
+
+@pytest.mark.parametrize(("pattern", "output"), [(r"Test.*([0-9.]+)", "Test 0.125"), (r"R2.*?([\d.]+)", "x")])
+def test_a_part_of_a_number_or_none_is_no_score(pattern, output):
+    with pytest.raises(GnnswapError, match=r"end of a number|never appeared"):
+        read(pattern, output)
+
+
+def test_a_missing_metric_shows_what_was_printed():
+    with pytest.raises(HopelessScript, match=r"Test error 0\.3"):
+        read(r"MAE: ([0-9.]+)", "Test error 0.3")
+
+
+def test_directions_are_known_or_stated():
+    names = ("test_mae", "ROC-AUC", "hits@20", "score:min", "loss:max")
+    metrics = parse_metrics([f"{name}=(.)" for name in names])
+    assert [metric.higher_is_better for metric in metrics] == [False, True, True, False, True]
+
+
+@pytest.mark.parametrize(
+    "text", ["test=(.)", "neg_mae=(.)", "acc_loss=(.)", "mae=.", "mae=(.)(.)", "mae=(", "mae"]
+)
+def test_what_would_need_a_guess_is_refused(text):
+    with pytest.raises(InputError):
+        parse_metrics([text])
