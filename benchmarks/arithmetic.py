@@ -42,7 +42,7 @@ def main(plugin: str) -> None:
     )
     with tempfile.TemporaryDirectory() as tempfile.tempdir, contextlib.redirect_stdout(io.StringIO()):
         (spec,) = make_plan(PlanContext(settings, Path(tempfile.tempdir), "cpu"), [request]).specs
-        dataset, host = read_staged(spec.staged_data)[0], open_host(spec, "cpu", settings)
+        dataset, host = read_staged(spec.staged_data).dataset, open_host(spec, "cpu", settings)
         data = host.load_data(dataset)
         model = build_swapped(host, dataset, data)[0]
 

@@ -38,7 +38,7 @@ def main(path: str) -> None:
         if spec.plugin == "qua2sedimo":
             time_the_trainer(times)
         parity = next(reference for reference in host.plugin.info.references if isinstance(reference, Parity))
-        resolve(parity.entry_point)(host.run, read_staged(spec.staged_data)[0])
+        resolve(parity.entry_point)(host.run, read_staged(spec.staged_data).dataset)
     print(sum(times))
 
 

@@ -46,7 +46,7 @@ def set_up():
 @hookimpl
 def load_data(run, dataset):
     split = run.settle(gnnswap.random_split(len(dataset), run.recipe["train_size"], run.seed), dataset)
-    scaling = gnnswap.Scaling.of(dataset.target(run.train_target)[split.train])
+    scaling = run.scaling(dataset.target(run.train_target)[split.train])
     state = {"node_width": dataset.node_width, "edge_width": dataset.edge_width or None}
     departures = ("Labels are standardised.", "The last epoch is scored, and not the best on validation.")
     return gnnswap.Prepared(split, scaling, state, departures=departures)

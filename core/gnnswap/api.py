@@ -39,7 +39,7 @@ def load_dataset(name: str | Path, target: str | None = None) -> Dataset:
     from gnnswap.plugins.registry import Registry
 
     info = Registry().dataset(str(name))
-    chosen = info.target(target or info.targets[0].name)
+    chosen = info.target(target or info.default_target())
     return staging.load_dataset(info, (chosen.name,), Settings.from_environment())
 
 
@@ -120,6 +120,10 @@ def plan_runs(engine: Engine, requests: Sequence[Request]) -> Plan:
     plan = engine.plan(make_plan, requests)
     for reason in plan.skipped:
         note(f"Skipped: {reason}")
+    for dataset, text in dict.fromkeys(
+        (spec.dataset, text) for spec in plan.specs for text in spec.data.notes
+    ):
+        note(f"{dataset}: {text}")
     return plan
 
 

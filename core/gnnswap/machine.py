@@ -1,7 +1,10 @@
 """The cores, memory, devices and package versions of this machine."""
 
 import os
+import platform
 import re
+import subprocess
+import sys
 from importlib import metadata
 from pathlib import Path
 
@@ -20,6 +23,18 @@ def free_memory_mb() -> int:
     free = psutil.virtual_memory().available
     limit = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.exists() else ""
     return (min(free, int(limit)) if limit.isdigit() else free) >> 20
+
+
+def processor_name() -> str:
+    if sys.platform == "darwin":
+        return subprocess.check_output(["sysctl", "-n", "machdep.cpu.brand_string"], text=True).strip()
+    # Virtual machines often give one name to several generations, which the model numbers tell apart.
+    first = Path("/proc/cpuinfo").read_text().partition("\n\n")[0]
+    fields = dict(re.findall(r"^(.+?)\s*: (.+)", first, re.MULTILINE))
+    numbers = "/".join(
+        fields[key] for key in ("cpu family", "model", "CPU implementer", "CPU part") if key in fields
+    )
+    return f"{fields.get('model name', platform.machine())} ({numbers})"
 
 
 def find_devices(wanted: str | None, memory_mb: int) -> tuple[str, ...]:

@@ -1,7 +1,9 @@
-"""Writing the files that a user asked for."""
+"""Writing the files that a user asked for, whole or not at all."""
 
 import csv
 import io
+import os
+import shutil
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -14,16 +16,32 @@ from gnnswap.text import spreadsheet_text
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """A draft to write, which replaces `path` only once the block has finished."""
-    draft = path.with_name(f".{uuid.uuid4().hex[:8]}{path.suffix}")
+    if path.exists() and not path.is_file():  # such as /dev/stdout, which must not be replaced
+        with _naming(path):
+            yield path
+        return
+    real = path.resolve()
+    draft = real.with_name(f".{uuid.uuid4().hex[:8]}{path.suffix}")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        yield draft
-        draft.replace(path)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+        with _naming(path):
+            real.parent.mkdir(parents=True, exist_ok=True)
+            yield draft
+            with draft.open("rb") as stream:
+                os.fsync(stream.fileno())  # a network disk may report that it is full only now
+            if real.exists():
+                shutil.copymode(real, draft)
+            draft.replace(real)
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
 
 
 def write_whole(path: Path, content: str | bytes) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import difflib
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,7 @@ from gnnswap.data.structure import cyclic_graphs
 from gnnswap.data.user.cells import SPACES
 from gnnswap.data.user.packing import node_layout, recode
 from gnnswap.data.user.reading import read_graphs
-from gnnswap.errors import GnnswapError, InputError, unknown
+from gnnswap.errors import GnnswapError, InputError
 from gnnswap.kinds.catalog import reopen
 from gnnswap.settings import Settings
 
@@ -30,14 +31,14 @@ def predict_file(
     _, predictor = reopen(folder, device, settings)
     graphs = _encode(graphs, predictor.encoding)
     _check_shapes(graphs, predictor)
-    predictions = np.concatenate([_score(graphs.subset(rows), predictor) for rows in batches(graphs)])
-    if not (finite := np.isfinite(predictions)).all():
+    outputs = np.concatenate([_score(graphs.subset(rows), predictor) for rows in batches(graphs)])
+    if not (finite := np.isfinite(outputs)).all():
         raise InputError(
             f"{graphs.where(int(finite.argmin()))}: the model's output is not finite. "
             "Check that the features are on the scale of the training data."
         )
     written = {name: graphs.columns[name].tolist() for name in ("arch", "smiles") if name in graphs.columns}
-    return {"id": graphs.ids.tolist(), **written}, predictions.tolist()
+    return {"id": graphs.ids.tolist(), **written}, predictor.to_labels(outputs, graphs).tolist()
 
 
 def _encode(graphs: Dataset, encoding: Encoding) -> Dataset:
@@ -48,12 +49,25 @@ def _encode(graphs: Dataset, encoding: Encoding) -> Dataset:
         raise InputError(
             f"{graphs.where(0)}: its nodes have {found}, but the model was trained on {trained}."
         )
-    unseen = ~np.isin(graphs.vocabulary, encoding.vocabulary)
-    if graphs.vocabulary and (nodes := unseen[graphs.codes]).any():
+    known = [label for label in encoding.vocabulary if label not in encoding.untrained]
+    if graphs.vocabulary and (nodes := ~np.isin(graphs.vocabulary, known)[graphs.codes]).any():
         node = int(nodes.argmax())
         where = graphs.where(int(np.searchsorted(graphs.node_ptr, node, side="right")) - 1)
-        error = unknown("node label", graphs.vocabulary[graphs.codes[node]], encoding.vocabulary)
-        raise InputError(f"{where}: {error}\nA model can score only the labels of its training data.")
+        label = graphs.vocabulary[graphs.codes[node]]
+        # Another element is no spelling of this one.
+        close = (
+            []
+            if "smiles" in graphs.columns or label in encoding.untrained
+            else difflib.get_close_matches(label, known, 1, 0.8)
+        )
+        raise InputError(
+            f"{where}: the node label {label!r} is unseen in training, so the model cannot score this graph. "
+            + (
+                f"If it is a typo for {close[0]!r}, correct it."
+                if close
+                else "Remove the graph, or train on some that have it."
+            )
+        )
     if not len(graphs.edges):
         graphs = dataclasses.replace(graphs, edge_features=np.zeros((0, encoding.edge_width), np.float32))
     if graphs.edge_width != encoding.edge_width:
@@ -82,7 +96,7 @@ def _check_shapes(graphs: Dataset, predictor: Predictor) -> None:
 def _score(graphs: Dataset, predictor: Predictor) -> np.ndarray:
     """Score a batch. If the plugin fails on it, bisect the batch to name the graph at fault."""
     try:
-        return predictor.predict(graphs)
+        return predictor.host.outputs(predictor.state, predictor.model, graphs)
     except Exception as error:
         if len(graphs) == 1:
             cause = str(error) if isinstance(error, GnnswapError) else f"{type(error).__name__}: {error}"

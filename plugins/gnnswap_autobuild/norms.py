@@ -24,12 +24,8 @@ def batches(run: Run, state: State, graphs: Dataset) -> Iterator[Any]:
 @torch.no_grad()
 def predictions(run: Run, state: State, model: Any, graphs: Dataset) -> np.ndarray:
     """In label units."""
-    return (
-        torch.cat([model.forward_denorm(batch) for batch in batches(run, state, graphs)])
-        .cpu()
-        .double()
-        .numpy()
-    )
+    values = torch.cat([model.forward_denorm(batch) for batch in batches(run, state, graphs)]).cpu().double()
+    return (values.exp() if state.get("log_labels") else values).numpy()
 
 
 def embeddings(run: Run, state: State, model: Any, graphs: Dataset) -> Iterator[tuple[Any, list[Tensor]]]:

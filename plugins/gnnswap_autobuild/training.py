@@ -13,7 +13,7 @@ from torch.utils.data import DataLoader
 from torch_geometric.data import Data
 from torch_geometric.loader import DataLoader as GraphLoader
 
-from gnnswap import FUSED_ADAM, Dataset, Prepared, Run, Scaling, to_batch
+from gnnswap import FUSED_ADAM, Dataset, Prepared, Run, to_batch
 from gnnswap_autobuild.encoding import config_of, encode, fit_encoding
 from gnnswap_autobuild.norms import hop_correlations
 from gnnswap_autobuild.patches import skip_undefined_correlations
@@ -25,7 +25,8 @@ from gnnswap_autobuild.splitting import split_of
 def prepare(run: Run, dataset: Dataset) -> Prepared:
     split = split_of(run, dataset)
     training = dataset.subset(split.train)
-    return Prepared(split, Scaling.of(training.target(run.train_target)), fit_encoding(run.family, training))
+    scaling = run.scaling(training.target(run.train_target))
+    return Prepared(split, scaling, {**fit_encoding(run.family, training), "log_labels": scaling.log})
 
 
 def train(run: Run, dataset: Dataset, data: Prepared, model: Any) -> dict[str, int]:

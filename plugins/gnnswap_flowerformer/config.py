@@ -14,6 +14,12 @@ def shipped_config(run: Run, name: str) -> Any:
     return Option(yaml.safe_load((run.source / "cfgs" / name / "FLOWERFormer.yaml").read_bytes()))
 
 
+def warmup_epochs(run: Run) -> int:
+    """A warm-up as long as the run would never reach the learning rate, so it is cut to a tenth."""
+    asked, epochs = run.recipe["warmup_epochs"], run.recipe["epochs"]
+    return asked if asked < epochs or run.recipe["as_published"] else epochs // 10
+
+
 def configure(run: Run) -> Any:
     """A shipped config for the recipe's model, with the recipe's values written into it."""
     recipe = run.recipe
@@ -23,7 +29,7 @@ def configure(run: Run) -> Any:
     config.gt.attn_dropout = recipe["attn_dropout"]
     config.train.batch_size = recipe["batch_size"]
     config.optim.max_epoch = recipe["epochs"]
-    config.optim.num_warmup_epochs = recipe["warmup_epochs"]
+    config.optim.num_warmup_epochs = warmup_epochs(run)
     config.optim.base_lr = recipe["lr"]
     config.optim.weight_decay = recipe["weight_decay"]
     config.dag.compare.margin = recipe["margin"]

@@ -8,6 +8,7 @@ import torch
 from torch_geometric.data import Data
 
 from gnnswap import Dataset, Prepared, Run, State
+from gnnswap_flowerformer.config import warmup_epochs
 from gnnswap_flowerformer.refusals import check_validation
 from gnnswap_flowerformer.splits import choose_split
 from gnnswap_flowerformer.structure import masks_and_closures, split_cells
@@ -35,6 +36,10 @@ def prepare(run: Run, dataset: Dataset) -> Prepared:
         departures.append("Node features beyond [-1, 1] are standardised on the training graphs.")
     if np.any(dataset.columns.get("other_structure", False)):
         departures.append("Edge masks and closures are rebuilt from the edges, and differ from the file's.")
+    if (warmup := warmup_epochs(run)) != run.recipe["warmup_epochs"]:
+        departures.append(
+            f"The warm-up takes {warmup} epochs, as {run.recipe['warmup_epochs']} would fill the run."
+        )
     seed_everything(run.seed)  # drawing the split moved numpy's stream, from which the loss picks its pairs
     return Prepared(split, None, state, departures=tuple(departures))
 

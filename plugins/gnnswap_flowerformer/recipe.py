@@ -63,7 +63,7 @@ OPTIONS = (
     Option("attn_dropout", _GENERAL.attn_dropout, "dropout in the global attention", minimum=0, maximum=0.9),
     Option("epochs", _GENERAL.epochs, "passes over the training set", minimum=1),
     Option(
-        "warmup_epochs", _GENERAL.warmup_epochs, "epochs of linear warm-up; lower it with epochs", minimum=0
+        "warmup_epochs", _GENERAL.warmup_epochs, "epochs of linear warm-up, if fewer than epochs", minimum=0
     ),
     Option("batch_size", _GENERAL.batch_size, "graphs in a training step", minimum=2),
     Option("lr", _GENERAL.lr, "AdamW's peak learning rate", minimum=0),

@@ -4,20 +4,32 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from gnnswap import Option, PluginInfo, Preset, Seam, Slot, TrainSize, hookimpl
+from gnnswap import InputError, Option, PluginInfo, Preset, Seam, Slot, TrainSize, hookimpl
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from gnnswap import Dataset, Prepared, Run, State
+    from gnnswap import Dataset, Prepared, Recipe, Run, State
     from gnnswap_linkpred.models import Teacher
     from gnnswap_linkpred.task import LinkTask
 
 _MODELS = ("", "student_", "undistilled_")
+_TRAIN_SIZE = 0.1
+_TYPED = Preset(recipe={"train_size": 0.7, "beta": 1.0})
 
 
 def _slot(in_width: int, out_width: int, typed: bool) -> Slot:
     return Slot(in_width, out_width)
+
+
+def _check(dataset: Dataset, recipe: Recipe) -> None:
+    if recipe["edges"] == "both":
+        raise InputError("edges=both has no effect here, as messages already pass both ways along a link.")
+    usual = _TYPED.recipe["train_size"] if dataset.codes.any() else _TRAIN_SIZE
+    if recipe["setting"] == "inductive" and recipe["train_size"] != usual:
+        raise InputError(
+            "train_size has no effect with setting=inductive, which splits the nodes. Leave it out."
+        )
 
 
 @hookimpl
@@ -29,6 +41,7 @@ def describe() -> PluginInfo:
         seam=Seam("gnnswap_linkpred.models.make_conv", _slot),
         default_dataset="chameleon",
         families=("network",),
+        check=_check,
         options=(
             Option(
                 "setting",
@@ -36,13 +49,15 @@ def describe() -> PluginInfo:
                 "`inductive` scores new nodes' links",
                 ("transductive", "inductive"),
             ),
-            TrainSize(default=0.1, help="transductive: the links trained on; the rest validate and test"),
+            TrainSize(
+                default=_TRAIN_SIZE, help="transductive: the links trained on; the rest validate and test"
+            ),
             Option("epochs", 300, "full-batch steps of each model", minimum=1),
             Option("width", 128, "embedding width", minimum=1),
             Option("lr", 1e-3, "Adam's learning rate", minimum=0),
             Option("beta", 0.005, "weight of the student's link loss beside matching the teacher", minimum=0),
         ),
-        presets={"imdb": Preset(recipe={"train_size": 0.7, "beta": 1.0})},
+        presets={"imdb": _TYPED},
         higher_is_better={model + metric: True for model in _MODELS for metric in ("auc", "ap")},
         memory_mb=1500,
     )

@@ -39,7 +39,7 @@ def prepare(run: Run, dataset: Dataset) -> Prepared:
     # label is first moved onto that scale, so that it reaches the loss standardised too.
     scaling = theirs = Scaling(100 * training.val_mean, 100 * training.val_std)
     if run.dataset not in _BENCHMARKS or run.train_target not in _BENCHES[run.family].OWN_TARGETS:
-        scaling = Scaling.of(labels)
+        scaling = run.scaling(labels)
         training = _serve(run, graphs, theirs.to_labels(scaling.standardise(labels)))
     if departs:
         keep_failed_labels(training)

@@ -12,6 +12,9 @@ if TYPE_CHECKING:
 
     from gnnswap import Dataset, Prepared, Run, State
 
+# The other architecture benchmarks, by family or name. Only the order of their labels is ever used.
+_RANKED = ("nb301", "nbasr", "ofa-mbv3", "ofa-pn", "onnx-ir", "nb101-flowerformer", "nbasr-flowerformer")
+
 
 def _slot(backbone: Any, in_channels: int, out_channels: int, edge_width: int) -> Slot:
     return Slot(in_channels, out_channels, edge_width)
@@ -19,7 +22,8 @@ def _slot(backbone: Any, in_channels: int, out_channels: int, edge_width: int) -
 
 @hookimpl
 def describe() -> PluginInfo:
-    few_labels = Preset(recipe={"train_size": 469})
+    ranks = Preset(recipe={"loss": "ranks"})
+    few_labels = Preset(recipe={"loss": "ranks", "train_size": 469})
     return PluginInfo(
         name="pyg",
         summary="PyG's BasicGNN with pooling and a head; its own layer is GCN",
@@ -28,14 +32,19 @@ def describe() -> PluginInfo:
             Option("layers", 4, "message-passing layers", minimum=1, maximum=64),
             Option("width", 64, "hidden width", minimum=1),
             Option("pooling", "mean", "from nodes to a graph", ("mean", "sum", "max")),
-            Option("loss", "ranks", "MSE on the labels' ranks, or on the labels", ("ranks", "labels")),
+            Option(
+                "loss",
+                "labels",
+                "MSE on the labels (logged if heavy-tailed; `raw` never is) or on their ranks",
+                ("labels", "raw", "ranks"),
+            ),
         ),
         presets={
-            "nb201": few_labels,
-            "nbgraph": few_labels,
-            "nb101": few_labels,
-            "counting": Preset(recipe={"pooling": "sum", "loss": "labels"}),
+            **dict.fromkeys(("nb201", "nbgraph", "nb101"), few_labels),
+            **dict.fromkeys(_RANKED, ranks),
+            "counting": Preset(recipe={"pooling": "sum"}),
         },
+        file_recipe={"loss": "labels"},
         memory_mb=700,
     )
 
@@ -46,9 +55,8 @@ def load_data(run: Run, dataset: Dataset) -> Prepared:
 
     split = run.settle(gnnswap.random_split(len(dataset), run.recipe["train_size"], run.seed), dataset)
     training = dataset.subset(split.train)
-    scaling = (
-        gnnswap.Scaling.of(training.target(run.train_target)) if run.recipe["loss"] == "labels" else None
-    )
+    scale = {"labels": gnnswap.Scaling.choose, "raw": gnnswap.Scaling.of}.get(run.recipe["loss"])
+    scaling = scale(training.target(run.train_target)) if scale else None
     return gnnswap.Prepared(split, scaling, input_moments(training))
 
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 @hookimpl
 def describe() -> PluginInfo:
-    short = Preset(recipe={"epochs": 15, "batch_size": 16})
+    short = Preset(recipe={"epochs": 15, "batch_size": 16}, shortened=True)
     return PluginInfo(
         name="qua2sedimo",
         summary="Qua2SeDiMo: ranks the quantisation configs of a diffusion denoiser; its own layer is GATv2",

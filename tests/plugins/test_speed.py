@@ -145,7 +145,8 @@ def test_patches_are_on_for_scoring_and_off_for_the_audit_and_latency(train, tmp
     (record,) = train("--plugin", tmp_path / "mine.py", "--layer", "gcn")
     calls = Path(record["path"], "log.txt").read_text().splitlines()
     before_training = ["False True"] * 3  # one pass to count calls of each layer, and the audit's two
-    assert calls == before_training + ["True True"] * 2 + ["False False"] * 5
+    rounding = ["False True"] * 2  # it is measured on the model as `predict` runs it
+    assert calls == before_training + ["True True"] * 2 + rounding + ["False False"] * 5
 
 
 def test_a_misspelt_patch_is_refused(cli):

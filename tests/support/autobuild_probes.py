@@ -20,7 +20,7 @@ def parity_gaps(folder, settings):
     from gnnswap_autobuild.checks import train_predictor
 
     spec = read_model_record(folder).spec
-    dataset, host = training_data(spec, settings), open_host(spec, "cpu", settings)
+    dataset, host = training_data(spec, settings).dataset, open_host(spec, "cpu", settings)
     theirs = train_predictor(host.run, dataset)
 
     def gap(graphs=dataset, **changes):
@@ -37,7 +37,7 @@ def parity_gaps(folder, settings):
 
 def errors_without_patches(folder, settings):
     spec = read_model_record(folder).spec
-    dataset, host = training_data(spec, settings), open_host(spec, "cpu", settings)
+    dataset, host = training_data(spec, settings).dataset, open_host(spec, "cpu", settings)
     errors = {}
     for patch in ("model.embed_any_dag", "training.skip_undefined_correlations"):
         with mock.patch(f"gnnswap_autobuild.{patch}", lambda *_: contextlib.nullcontext({})):
@@ -66,7 +66,7 @@ def scores_by_layer(folder, settings, cases):
     from gnnswap.plugins.registry import Registry
 
     spec = read_model_record(folder).spec
-    dataset, host = training_data(spec, settings), open_host(spec, "cpu", settings)
+    dataset, host = training_data(spec, settings).dataset, open_host(spec, "cpu", settings)
     from gnnswap_autobuild.construction import construct
 
     found = {}
@@ -106,5 +106,5 @@ def _scores_one_by_one(family, model):
 
 def reloaded_predictions(folder, settings):
     spec, predictor = reopen(folder, "cpu", settings)
-    dataset = training_data(spec, settings)
+    dataset = training_data(spec, settings).dataset
     return dict(zip(dataset.ids.tolist(), predictor.predict(dataset).tolist(), strict=True))

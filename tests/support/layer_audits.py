@@ -19,7 +19,7 @@ def audit_layers(plugin, dataset, layers, overrides):
     settings, registry = Settings.from_environment(), Registry()
     request = Request((plugin,), (layers[0],), (dataset,), overrides=overrides)
     (spec,) = make_plan(PlanContext(settings, Path(tempfile.mkdtemp()), "cpu"), [request]).specs
-    first, graphs = open_host(spec, "cpu", settings), read_staged(spec.staged_data)[0]
+    first, graphs = open_host(spec, "cpu", settings), read_staged(spec.staged_data).dataset
     data, outcomes = first.load_data(graphs), {}
     for name in layers:
         layer = registry.layer(name)

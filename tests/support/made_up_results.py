@@ -8,6 +8,7 @@ from gnnswap.report.advice import advise
 from gnnswap.results.record import (
     PREDICTIONS,
     RESULT,
+    Blocks,
     Cost,
     Measured,
     SplitSummary,
@@ -30,11 +31,11 @@ _DATA = DataSummary(
     train_higher_is_better=True,
 )
 _PROVENANCE = Provenance(
-    results_version=1,
+    results_version=2,
     versions={"torch": "2.6", "torch_geometric": "2.6"},
     device="cpu",
     threads=1,
-    plugin_results_version=1,
+    plugin_results_version=2,
     upstream_commit=None,
     plugin_source=None,
     data_checksum="a" * 64,
@@ -52,6 +53,8 @@ SPEC = RunSpec(
     data=_DATA,
     provenance=_PROVENANCE,
 )
+NO_LUCK = {name: [0.0] * 4 for name in ("mae", "kendall_tau")}
+"""Shifts by which the choice of graphs adds no noise, so that a plain t test over seeds is right."""
 _FAILED = json.dumps(make_record(SPEC, "Training diverged.").document)
 _FINISHED = json.dumps(
     make_record(
@@ -61,6 +64,7 @@ _FINISHED = json.dumps(
             swap=SwapSummary(seam="host.Conv", replaced=2, layer_parameters=1000, total_parameters=3000),
             cost=Cost(1.0, 0.1, 400.0),
             split=SplitSummary(100, 0, 900, 0.0),
+            blocks=Blocks((0, 1, 2, 3), 4, NO_LUCK, {"ridge": NO_LUCK, "trees": NO_LUCK}),
         ),
     ).document
 )

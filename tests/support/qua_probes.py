@@ -24,7 +24,7 @@ from gnnswap_qua2sedimo.parity import fold_script
 
 def _open(folder, settings):
     spec = read_model_record(folder).spec
-    return training_data(spec, settings), open_host(spec, "cpu", settings)
+    return training_data(spec, settings).dataset, open_host(spec, "cpu", settings)
 
 
 def _changed(host, **recipe):
@@ -92,7 +92,7 @@ def splits(folder, settings):
 def reloaded(folder, settings):
     """A stored model's predictions by id, and its complaints about other edges and about changed labels."""
     spec, predictor = reopen(folder, "cpu", settings)
-    dataset = training_data(spec, settings)
+    dataset = training_data(spec, settings).dataset
     predictions = dict(zip(dataset.ids.tolist(), predictor.predict(dataset), strict=True))
     complaints = []
     for change in ({"edges": dataset.edges[:, [1, 0]]}, {"codes": np.roll(dataset.codes, 1)}):
@@ -150,7 +150,7 @@ def scores_by_layer(folder, settings, cases):
 def scores_beside_the_upstreams(folder, settings):
     """Ours and its labelling script's for one module; and the insights when scoring would cost too much."""
     spec, predictor = reopen(folder, "cpu", settings)
-    host, model, dataset = predictor.host, predictor.model, training_data(spec, settings)
+    host, model, dataset = predictor.host, predictor.model, training_data(spec, settings).dataset
     data = host.load_data(dataset)
     with _few_unweighted_scores():
         insights = explaining.find_insights(host.run, dataset, data, model)

@@ -11,7 +11,7 @@ from gnnswap.model.training_data import training_data
 def step_gaps(folder, settings, patch, graphs):
     """The largest differences in the outputs and in any gradient, each relative to its own size."""
     spec, predictor = reopen(folder, "cpu", settings)
-    model, sample = predictor.model, training_data(spec, settings).subset(range(graphs))
+    model, sample = predictor.model, training_data(spec, settings).dataset.subset(range(graphs))
 
     def step(patches):
         host = dataclasses.replace(

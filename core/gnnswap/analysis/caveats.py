@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from textwrap import shorten
 
-from gnnswap.analysis.scores import Metric, ScoreRow, middle
+from gnnswap.analysis.costs import middle
+from gnnswap.analysis.scores import Metric, ScoreRow, mixes_units
 from gnnswap.analysis.tasks import STAND_IN_LABELS, Task, environment_of
 from gnnswap.results.record import Record
 from gnnswap.text import counted, listed
@@ -56,7 +57,11 @@ def _lost_seeds(task: Task, rows: Sequence[ScoreRow], metric: Metric) -> Iterato
             yield Caveat("failed", text + flatters, (row.name,), f"it failed on {len(row.failed)} {share}")
         if row.undefined:
             lacks = f"has no defined {metric.name} on {len(row.undefined)} {share}"
-            text = f"{row.name} {lacks} (seed {listed(row.undefined)})."
+            runs = [record for record in task.layers[row.name] if record.seed in row.undefined]
+            why = next((f": {record.undefined_because}" for record in runs if record.undefined_because), "")
+            if mixes_units(runs[0], metric.name):
+                why = ": the stored error subtracts one target from another, so run it again"
+            text = f"{row.name} {lacks} (seed {listed(row.undefined)}){why}."
             yield Caveat("undefined", text + flatters, (row.name,), f"it {lacks}")
 
 
@@ -126,6 +131,10 @@ def _data(task: Task) -> Iterator[Caveat]:
     if share and share >= NOTABLE_DUPLICATE_SHARE:
         text = f"{share:.0%} of the scored graphs duplicate a training graph, which flatters every score."
         yield Caveat("duplicates", text)
+    if share := max(record.split.unseen_share or 0 for record in task.records):
+        text = f"Up to {share:.1%} of the scored graphs have a node label that no training graph has."
+        yield Caveat("unseen", text)
+    yield from (Caveat("file", text) for text in example.data.notes)
 
 
 def _departures(task: Task) -> Iterator[Caveat]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from gnnswap.analysis.caveats import Caveat, find_caveats
 from gnnswap.analysis.precision import Precision
@@ -34,6 +35,11 @@ class Findings:
     contest: NoGnnContest | None
     caveats: tuple[Caveat, ...]
     precision: Precision
+
+    @cached_property
+    def this_data_only(self) -> bool:
+        """Some runs have no blocks, so the verdicts do not extend to other graphs of the same sort."""
+        return any(row.score and row.score.this_data_only for row in self.rows.values())
 
     def no_gnn_gap(self, row: ScoreRow) -> Comparison | None:
         """A model with no GNN against the baseline. It is in no family of tests, so it has no verdict."""

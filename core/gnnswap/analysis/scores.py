@@ -2,14 +2,16 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from statistics import median
 from typing import NamedTuple
 
-from gnnswap.analysis.statistics import Estimate, PairedTest, adjusted_means, estimate, paired_test
-from gnnswap.analysis.tasks import Task, environment_of
-from gnnswap.results.record import Record
+import numpy as np
+
+from gnnswap.analysis.costs import Costs, layer_costs
+from gnnswap.analysis.statistics import Estimate, Luck, PairedTest, adjusted_means, estimate, paired_test
+from gnnswap.analysis.tasks import Task
+from gnnswap.results.record import ERRORS, Record
 
 DEFAULT_METRIC = "kendall_tau"
 
@@ -35,17 +37,6 @@ class Metric:
 
 
 @dataclass(frozen=True)
-class Costs:
-    """Medians over the finished runs."""
-
-    layer_parameters: int | None = None
-    total_parameters: int | None = None
-    latency_ms_per_graph: float | None = None
-    peak_memory_mb: float | None = None
-    train_seconds: float | None = None
-
-
-@dataclass(frozen=True)
 class ScoreRow:
     name: str
     scores: Mapping[Draw, float]
@@ -54,6 +45,8 @@ class ScoreRow:
     undefined: tuple[int, ...]
     """Seeds, like `failed`. One bad fold loses its whole seed, as the other folds alone would flatter it."""
     costs: Costs
+    lucks: Mapping[Draw, Luck]
+    """Only for the seeds whose runs recorded their blocks."""
     adjusted_mean: float | None = None
     """The mean, adjusted for the seeds that this row lacks. Rows are ranked by it."""
 
@@ -70,7 +63,9 @@ class ScoreRow:
         shared = [draw for draw in self.scores if draw in other.scores]
         if not shared:
             return None
-        return paired_test([self.scores[draw] for draw in shared], [other.scores[draw] for draw in shared])
+        known = all(draw in self.lucks and draw in other.lucks for draw in shared)
+        lucks = [self.lucks[draw] - other.lucks[draw] for draw in shared] if known else []
+        return paired_test([self.scores[d] for d in shared], [other.scores[d] for d in shared], lucks)
 
 
 def choose_metric(task: Task, name: str | None) -> Metric | None:
@@ -86,14 +81,22 @@ def _directions(record: Record) -> list[tuple[str, bool]]:
     return [(name, record.higher_is_better[name]) for name in record.metrics]
 
 
+class _RunScore(NamedTuple):
+    seed: int
+    fold: str | None
+    value: float | None
+    luck: Luck | None
+
+
 def layer_rows(task: Task, metric: Metric) -> list[ScoreRow]:
     """From the best adjusted mean to the worst, then the layers with no score."""
+    costs = layer_costs(task)
     rows = [
         _row(
             name,
-            {(record.seed, record.fold): usable(record.metrics.get(metric.name)) for record in records},
+            [_run_score(record, metric.name) for record in records],
             {record.seed for record in records if not record.ok},
-            _costs(records, task.environment),
+            costs[name],
         )
         for name, records in task.layers.items()
     ]
@@ -102,12 +105,31 @@ def layer_rows(task: Task, metric: Metric) -> list[ScoreRow]:
 
 def no_gnn_rows(task: Task, metric: Metric) -> list[ScoreRow]:
     """Every run on a split stores the same baseline scores, so each split counts once."""
-    models: dict[str, dict[tuple[int, str | None], float | None]] = defaultdict(dict)
+    runs: dict[tuple[str, int, str | None], Record] = {}
     for record in task.records:
-        for name, scores in record.context.items():
-            if metric.name in scores:
-                models[name].setdefault((record.seed, record.fold), usable(scores[metric.name]))
-    return _ranked([_row(name, values, set(), Costs()) for name, values in models.items()], metric)
+        for name in (name for name, scores in record.context.items() if metric.name in scores):
+            runs.setdefault((name, record.seed, record.fold), record)
+    models = defaultdict(list)
+    for (name, _, _), record in runs.items():
+        models[name].append(_run_score(record, metric.name, name))
+    return _ranked([_row(name, scores, set(), Costs()) for name, scores in models.items()], metric)
+
+
+def mixes_units(record: Record, metric: str) -> bool:
+    """Results version 1 took a prediction of one target from the label of another, which is no error."""
+    is_error = metric in ERRORS
+    return is_error and record.provenance.results_version == 1 and record.target != record.train_target
+
+
+def _run_score(record: Record, metric: str, baseline: str | None = None) -> _RunScore:
+    value = usable((record.context[baseline] if baseline else record.metrics).get(metric))
+    luck = None
+    if blocks := record.blocks:
+        scored, shifts = np.zeros(blocks.count, bool), np.zeros(blocks.count)
+        stored = (blocks.context.get(baseline, {}) if baseline else blocks.metrics).get(metric)
+        scored[list(blocks.scored)], shifts[list(blocks.scored)] = True, stored or 0.0
+        luck = Luck(scored, shifts.clip(-1e100, 1e100) if stored else None)
+    return _RunScore(record.seed, record.fold, None if mixes_units(record, metric) else value, luck)
 
 
 def usable(score: float | None) -> float | None:
@@ -115,41 +137,31 @@ def usable(score: float | None) -> float | None:
     return score if score is not None and abs(score) < 1e100 else None
 
 
-def middle(values: Iterable[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return median(known) if known else None
-
-
-def _row(
-    name: str, values: Mapping[tuple[int, str | None], float | None], failed: set[int], costs: Costs
-) -> ScoreRow:
-    by_seed: dict[int, dict[str | None, float]] = defaultdict(dict)
-    undefined = set()
-    for (seed, fold), value in values.items():
-        if value is None:
-            undefined.add(seed)
-        else:
-            by_seed[seed][fold] = value
-    scores = {
-        Draw(seed, frozenset(folds)): math.fsum(folds.values()) / len(folds)
-        for seed, folds in sorted(by_seed.items())
-        if seed not in failed and seed not in undefined
-    }
-    score = estimate(list(scores.values())) if scores else None
-    return ScoreRow(name, scores, score, tuple(sorted(failed)), tuple(sorted(undefined - failed)), costs)
-
-
-def _costs(records: Sequence[Record], environment: str) -> Costs:
-    alike = [record for record in records if environment_of(record) == environment]
-    layer = middle(record.swap.layer_parameters for record in records)
-    total = middle(record.swap.total_parameters for record in records)
-    return Costs(
-        None if layer is None else round(layer),
-        None if total is None else round(total),
-        middle(record.cost.latency_ms_per_graph for record in alike),
-        middle(record.cost.peak_memory_mb for record in alike),
-        middle(record.cost.train_seconds for record in alike),
+def _row(name: str, runs: Sequence[_RunScore], failed: set[int], costs: Costs) -> ScoreRow:
+    undefined = {run.seed for run in runs if run.value is None}
+    by_seed = defaultdict(list)
+    for run in runs:
+        if run.seed not in failed and run.seed not in undefined:
+            by_seed[run.seed].append(run)
+    scores, lucks = {}, {}
+    for seed, folds in sorted(by_seed.items()):
+        draw = Draw(seed, frozenset(run.fold for run in folds))
+        scores[draw] = math.fsum(run.value or 0.0 for run in folds) / len(folds)
+        if len(known := [run.luck for run in folds if run.luck]) == len(folds):
+            lucks[draw] = _mean_luck(known)
+    all_lucks = [*lucks.values()] if len(lucks) == len(scores) else []
+    score = estimate([*scores.values()], all_lucks) if scores else None
+    return ScoreRow(
+        name, scores, score, tuple(sorted(failed)), tuple(sorted(undefined - failed)), costs, lucks
     )
+
+
+def _mean_luck(folds: Sequence[Luck]) -> Luck:
+    if len(folds) == 1:
+        return folds[0]
+    shifts = [luck.shifts for luck in folds if luck.shifts is not None]
+    scored = np.any([luck.scored for luck in folds], axis=0)
+    return Luck(scored, np.mean(shifts, axis=0) if len(shifts) == len(folds) else None)
 
 
 def _ranked(rows: Sequence[ScoreRow], metric: Metric) -> list[ScoreRow]:

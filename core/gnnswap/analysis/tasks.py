@@ -10,6 +10,7 @@ from typing import Any
 
 from gnnswap.layers.choose import plain_name
 from gnnswap.results.record import Record
+from gnnswap.results.redacting import public_recipe, without_paths
 
 STAND_IN_LABELS = {
     "surrogate": "The labels are a surrogate model's predictions, not measurements.",
@@ -32,7 +33,7 @@ class Task:
     setting: Setting
     layers: Mapping[str, Sequence[Record]]
     environment: str
-    """The commonest device and package versions. Costs are taken only from runs that had them."""
+    """The commonest hardware and package versions. Costs are taken only from runs that had them."""
     repeats: int
     """Runs set aside because another has the same layer, seed and fold."""
 
@@ -63,16 +64,19 @@ def setting_key(setting: Setting, without: str | None = None) -> str:
 
 
 def environment_of(record: Record) -> str:
-    """The device type and package versions."""
+    """The hardware, the threads and the package versions."""
+    hardware = record.cost.hardware or f"an unrecorded {record.provenance.device}"
+    threads = [f"{record.provenance.threads} threads"] if record.provenance.threads > 1 else []
     versions = sorted(record.provenance.versions.items())
-    return ", ".join([record.provenance.device, *(f"{name} {version}" for name, version in versions)])
+    return ", ".join([hardware, *threads, *(f"{name} {version}" for name, version in versions)])
 
 
 def group_tasks(records: Iterable[Record]) -> list[Task]:
     by_setting: dict[str, list[Record]] = defaultdict(list)
     codes: dict[str, set[str]] = defaultdict(set)
     for record in records:
-        by_setting[setting_key(_setting(record))].append(record)
+        # A packed row hides part of its recipe, and must still join the runs in folders.
+        by_setting[setting_key(_setting(record, public_recipe(record)))].append(record)
         codes[record.layer].add(_layer_code(record))
     by_title: dict[tuple[str, ...], list[tuple[Setting, list[Record]]]] = defaultdict(list)
     for setting, group in (part for whole in by_setting.values() for part in _by_inputs(whole)):
@@ -89,11 +93,11 @@ def group_tasks(records: Iterable[Record]) -> list[Task]:
     return tasks
 
 
-def _setting(record: Record) -> Setting:
+def _setting(record: Record, recipe: Mapping[str, Any]) -> Setting:
     """Provenance that this release does not know also sets tasks apart, so that it is never pooled."""
     return {
         **{name: value for name, value in record.document["provenance"].items() if name not in _POOLED},
-        **{f"recipe.{name}": value for name, value in record.recipe.items() if name != "fold"},
+        **{f"recipe.{name}": value for name, value in recipe.items() if name != "fold"},
         **{name: record.document[name] for name in ("kind", *_TITLE, "train_target")},
         "higher_is_better": record.data.higher_is_better,
         "train_higher_is_better": record.data.train_higher_is_better,
@@ -102,7 +106,9 @@ def _setting(record: Record) -> Setting:
 
 def _layer_code(record: Record) -> str:
     """What tells apart two layers with the same name. A layer's `#tag` is a hash of this exact text."""
-    return json.dumps([record.layer_options, record.provenance.layer_sources, None], sort_keys=True)
+    return json.dumps(
+        [without_paths(record.layer_options), record.provenance.layer_sources, None], sort_keys=True
+    )
 
 
 def _name(setting: Setting, labels: str, details: Sequence[str]) -> str:
@@ -113,14 +119,17 @@ def _name(setting: Setting, labels: str, details: Sequence[str]) -> str:
 
 def _by_inputs(records: Sequence[Record]) -> Iterator[tuple[Setting, list[Record]]]:
     """No checksum covers the files that a script reads, so runs that read older versions are split off."""
-    stamps = [{path: stamp[::-1] for path, stamp in record.script.inputs.items()} for record in records]
+    stamps = [
+        {without_paths(path): stamp[::-1] for path, stamp in record.script.inputs.items()}
+        for record in records
+    ]
     latest = dict(sorted(item for each in stamps for item in each.items()))
     groups: dict[str, list[Record]] = defaultdict(list)
     for record, each in zip(records, stamps, strict=True):
         older = sorted(item for item in each.items() if item[1] != latest[item[0]])
         groups[_tag(json.dumps(older)) if older else ""].append(record)
     for tag, group in groups.items():
-        yield {**_setting(group[0]), **({"older_inputs": tag} if tag else {})}, group
+        yield {**_setting(group[0], group[0].recipe), **({"older_inputs": tag} if tag else {})}, group
 
 
 def _tag(text: str) -> str:

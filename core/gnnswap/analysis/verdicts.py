@@ -26,6 +26,8 @@ class Comparison:
     p_holm: float | None = None
     verdict: Verdict = Verdict.NONE
     seeds_needed: int | None = None
+    needs_more_graphs: bool = False
+    """No number of seeds would settle it on these graphs."""
 
 
 @dataclass(frozen=True)
@@ -62,9 +64,9 @@ def compare_family(pairs: Sequence[tuple[ScoreRow, ScoreRow]], metric: Metric) -
             needed = None
         else:
             verdict, needed = Verdict.NOT_SEPARABLE, seeds_needed(test.difference, len(adjusted))
-        comparisons.append(
-            Comparison(row.name, other.name, test.difference, test.p, adjusted[index], verdict, needed)
-        )
+        seeds = None if needed in (None, math.inf) else int(needed or 0)
+        figures = (test.difference, test.p, adjusted[index])
+        comparisons.append(Comparison(row.name, other.name, *figures, verdict, seeds, needed == math.inf))
     return comparisons
 
 

@@ -37,7 +37,7 @@ def audit_layers(spec: RunSpec, names: Sequence[str], settings: Settings) -> dic
 
     registry = Registry(spec.files)
     layers = choose_layers(names or [layer.name for layer in registry.layers], registry)
-    dataset = read_staged(spec.staged_data)[0]
+    dataset = read_staged(spec.staged_data).dataset
     host = open_host(spec, "cpu", settings)
     data = host.load_data(dataset)
     faults: dict[str, GnnswapError | None] = {}
@@ -65,13 +65,14 @@ def run_trial(spec: RunSpec, settings: Settings, folder: Path | None) -> Trial:
     """An ordinary run, watched. It is stored in `folder`, if there is one."""
     from gnnswap.checks.watching import Watch, WatchedSwap, fingerprint
     from gnnswap.model.host import open_host
-    from gnnswap.model.training import score_and_store, train
+    from gnnswap.model.scoring import score_and_store
+    from gnnswap.model.training import train
 
-    dataset = read_staged(spec.staged_data)[0]
+    dataset = read_staged(spec.staged_data).dataset
     host, watch = open_host(spec, "cpu", settings), Watch()
     trained = train(dataclasses.replace(host, swap=WatchedSwap(**vars(host.swap), watch=watch)), dataset)
     if folder:
-        write_record(make_record(spec, score_and_store(spec, trained, dataset, folder)), folder)
+        write_record(make_record(spec, score_and_store(spec, trained, folder), folder), folder)
     split = trained.data.split
     rows = split.test[:_COMPARED_GRAPHS]
     return Trial(
@@ -79,11 +80,11 @@ def run_trial(spec: RunSpec, settings: Settings, folder: Path | None) -> Trial:
         weights=watch.weights,
         batches=tuple(watch.batches),
         rows=tuple(rows.tolist()),
-        predictions=tuple(trained.predictor.units.to_labels(trained.outputs[rows]).tolist()),
+        predictions=tuple(trained.predictor.to_labels(trained.outputs[rows], dataset.subset(rows)).tolist()),
     )
 
 
 def predict_again(spec: RunSpec, folder: Path, rows: Sequence[int], settings: Settings) -> list[float]:
-    dataset = read_staged(spec.staged_data)[0]
+    dataset = read_staged(spec.staged_data).dataset
     unlabelled = dataclasses.replace(dataset.subset(rows), targets={})
     return reopen(folder, "cpu", settings)[1].predict(unlabelled).tolist()

@@ -13,7 +13,7 @@ from gnnswap.cli.outcomes import print_records
 from gnnswap.errors import InputError
 from gnnswap.execute.engine import Engine
 from gnnswap.kinds.student.planning import OPTIONS
-from gnnswap.options import parse_numbers, parse_pairs, resolve_options
+from gnnswap.options import parse_pairs, resolve_options
 from gnnswap.results.reading import one_run, read_model_record
 from gnnswap.results.record import Record
 from gnnswap.results.store import Store
@@ -24,7 +24,7 @@ from gnnswap.terminal import note, print_table
     epilog="Options for --set: " + "; ".join(f"{o.name}={o.default} ({o.help})" for o in OPTIONS) + "."
 )
 @click.argument("run", type=click.Path(True, False, resolve_path=True, path_type=Path))
-@click.option("--seeds", help="Such as 0-4. Teachers that are missing are trained first. [default: RUN's]")
+@parameters.seeds_option("Such as 0-4. Teachers that are missing are trained first. [default: RUN's]")
 @click.option("--set", "pairs", multiple=True, metavar="KEY=VALUE", help="A student's option. Repeats.")
 @click.option("--out", type=parameters.FOLDER, help="Where results go. [default: where RUN is stored]")
 @parameters.force_option
@@ -33,7 +33,7 @@ from gnnswap.terminal import note, print_table
 @parameters.with_engine(device=False)
 def distill(
     run: Path,
-    seeds: str | None,
+    seeds: tuple[int, ...],
     pairs: tuple[str, ...],
     out: Path | None,
     force: bool,
@@ -53,7 +53,7 @@ def distill(
         raise InputError("With gamma=0 and delta=0 nothing is distilled. Raise one of them.")
     in_a_store = len(run.parents) > 3 and Store(run.parents[3]).path(first.spec) == run
     store = Store(out or (run.parents[3] if in_a_store else Path("runs")))
-    numbers = parse_numbers(seeds) if seeds else (first.seed,)
+    numbers = seeds or (first.seed,)
     with engine:
         teachers, students = api.distill(engine, first, numbers, options, store, force)
     if as_json or not all(record.ok for record in (*teachers, *students)):

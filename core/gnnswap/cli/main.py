@@ -1,6 +1,10 @@
 """The `gnnswap` command: its subcommands, and how errors reach the user."""
 
 import pkgutil
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -8,7 +12,6 @@ import click
 from gnnswap.errors import GnnswapError, log_bug, unknown
 from gnnswap.text import terminal_text
 
-INTERRUPTED = 130
 # Summaries stand here so that `--help` imports no command.
 COMMANDS = {
     "run": ("gnnswap.cli.run:run", "Train layers inside plugins, and compare them."),
@@ -23,6 +26,28 @@ COMMANDS = {
     "list": ("gnnswap.cli.listing:listing", "Show the plugins, layers, data sets, options or speed patches."),
     "fetch": ("gnnswap.cli.fetch:fetch", "Fetch checkouts and data ahead of a run."),
 }
+
+
+class _Stopped(KeyboardInterrupt):
+    """Its argument is the signal's number."""
+
+
+@contextmanager
+def _stopping_like_ctrl_c() -> Iterator[None]:
+    """Make SIGTERM, which schedulers send, end the workers and remove temporary files too."""
+
+    def stop(number: int, frame: object) -> None:
+        signal.signal(number, signal.SIG_IGN)  # a second one must not cut the clean-up short
+        raise _Stopped(number)
+
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 class _Commands(click.Group):
@@ -40,7 +65,8 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with _stopping_like_ctrl_c():
+                return super().invoke(ctx)
         except GnnswapError as error:
             click.echo(f"Error: {terminal_text(str(error))}", err=True)
             ctx.exit(error.exit_status)
@@ -49,9 +75,9 @@ class _Commands(click.Group):
         except Exception as error:
             click.echo(f"Error: {terminal_text(str(log_bug(error)))}", err=True)
             ctx.exit(GnnswapError.exit_status)
-        except KeyboardInterrupt:
+        except KeyboardInterrupt as stop:
             click.echo("\nInterrupted. Finished runs are kept, and the same command carries on.", err=True)
-            ctx.exit(INTERRUPTED)
+            ctx.exit(128 + (stop.args[0] if isinstance(stop, _Stopped) else signal.SIGINT))
 
 
 @click.group("gnnswap", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -34,6 +34,7 @@ def print_records(records: Sequence[Record], as_json: bool, comparisons: Sequenc
 
 
 def _print_one(record: Record, found: "Findings") -> None:
+    from gnnswap.analysis.protocol import describe_recipe, describe_split
     from gnnswap.report.terminal import paragraph
 
     ours, theirs = record.metrics, record.upstream_metrics
@@ -51,7 +52,13 @@ def _print_one(record: Record, found: "Findings") -> None:
         [[name, *(shown(values, name) for values in columns.values())] for name in {**ours, **theirs}],
         f"{record}: {record.target} ({record.data.labels} labels), {record.swap.replaced} layers replaced",
     )
-    for caveat in found.caveats:
-        click.echo(paragraph(caveat.text, terminal_width(), indent="    "))
+    units = [f"Predictions and errors are in the units of {record.train_target}."]
+    notes = [
+        describe_recipe(found.task),
+        describe_split(found.task),
+        *units[: record.target != record.train_target],
+    ]
+    for text in (*notes, *(caveat.text for caveat in found.caveats)):
+        click.echo(paragraph(text, terminal_width(), indent="    "))
     packed = f"This is its row of {TABLE}. For a model, add --force."
     click.echo(terminal_text(f"Stored in {record.path}") if record.path else packed)

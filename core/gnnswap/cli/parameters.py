@@ -7,7 +7,9 @@ from typing import Any
 
 import click
 
+from gnnswap.options import parse_numbers
 from gnnswap.settings import Settings
+from gnnswap.text import listed
 
 Command = Callable[..., None]
 FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -55,3 +57,24 @@ def with_engine(jobs: int | None = None, device: bool = True) -> Callable[[Comma
         return _device_option(wrapper) if device else wrapper
 
     return decorate
+
+
+def once(*names: str, **settings: Any) -> Callable[[Command], Command]:
+    """An option that takes one value. Given two, click would silently keep the last."""
+
+    def only(context: click.Context, option: click.Parameter, values: tuple[Any, ...]) -> Any:
+        if len(set(values)) > 1:
+            raise click.BadParameter(f"it takes one value, but is given {listed(values)}.")
+        return values[0] if values else None
+
+    return click.option(*names, multiple=True, callback=only, **settings)
+
+
+def seeds_option(help: str) -> Callable[[Command], Command]:
+    """`--seeds`, as numbers. Repeats add up."""
+    return click.option(
+        "--seeds",
+        multiple=True,
+        help=help,
+        callback=lambda context, option, texts: texts and parse_numbers(",".join(texts)),
+    )

@@ -22,9 +22,9 @@ _NARROWEST = 40
 
 @click.command()
 @click.argument("folder", metavar="[DIR]", type=click.Path(path_type=Path), default="runs")
-@click.option("--metric", help="What to compare. [default: kendall_tau, else each task's first metric]")
-@click.option(
-    "--baseline", default=UPSTREAM, show_default=True, metavar="LAYER", help="What to compare with."
+@parameters.once("--metric", help="What to compare. [default: kendall_tau, else each task's first metric]")
+@parameters.once(
+    "--baseline", default=[UPSTREAM], metavar="LAYER", help=f"What to compare with. [default: {UPSTREAM}]"
 )
 @click.option("--format", "form", type=click.Choice(_FORMATS), default="table", show_default=True)
 @click.option(
@@ -34,7 +34,7 @@ _NARROWEST = 40
 def report(
     folder: Path, metric: str | None, baseline: str, form: str, html: Path | None, figures: Path | None
 ) -> None:
-    """Compare the runs stored under DIR (by default, runs), and say which differences exceed seed noise.
+    """Compare the runs stored under DIR (by default, runs), and say which differences exceed chance.
 
     DIR can also be a table from `pack`.
     """

@@ -1,5 +1,6 @@
 """`gnnswap run`"""
 
+import itertools
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,13 +14,14 @@ from gnnswap.cli import parameters
 from gnnswap.cli.outcomes import print_records
 from gnnswap.data.info import FileOptions
 from gnnswap.execute.engine import Engine
-from gnnswap.options import parse_numbers, parse_pairs
+from gnnswap.options import parse_pairs
 from gnnswap.plan.request import Plan, Request
 from gnnswap.plan.study import read_study
 from gnnswap.results.store import Store
 from gnnswap.terminal import note, print_table
 
 _RECIPE_FLAGS = ("epochs", "train_size", "match_params", "fast")
+_REPEATED = ("target", "train_size", "epochs")
 
 
 @click.command()
@@ -30,20 +32,25 @@ _RECIPE_FLAGS = ("epochs", "train_size", "match_params", "fast")
 @click.option(
     "--dataset", "datasets", multiple=True, metavar="NAME|FILE", help="Repeats. [default: the plugin's]"
 )
-@click.option("--seeds", default="0", show_default=True, help="Such as 0-4,7.")
-@click.option("--target", help="The label that is scored, or an equation of labels.")
-@click.option("--train-target", help="The label that is trained on. [default: by the plugin's protocol]")
+@parameters.seeds_option("Such as 0-4,7. [default: 0]")
+@click.option("--target", multiple=True, help="The label that is scored, or an equation of labels. Repeats.")
+@parameters.once("--train-target", help="The label that is trained on. [default: by the plugin's protocol]")
 @click.option("--lower-is-better", is_flag=True, help="For a file: its target is a cost or an error.")
-@click.option("--split-column", metavar="NAME", help="For a file: holds train, validation or test.")
-@click.option("--group-column", metavar="NAME", help="For a file: graphs of a group stay on one side.")
-@click.option("--train-size", metavar="N|FRACTION", help="Training graphs, or their share of the pool.")
-@click.option("--epochs", metavar="N", help="Passes over the training set.")
+@parameters.once("--split-column", metavar="NAME", help="For a file: holds train, validation or test.")
+@parameters.once("--group-column", metavar="NAME", help="For a file: graphs of a group stay on one side.")
+@click.option(
+    "--train-size",
+    multiple=True,
+    metavar="N|FRACTION",
+    help="Training graphs, or their share of the pool. Repeats.",
+)
+@click.option("--epochs", multiple=True, metavar="N", help="Passes over the training set. Repeats.")
 @click.option("--set", "pairs", multiple=True, metavar="KEY=VALUE", help="See `list options`. Repeats.")
 @click.option(
     "--match-params", is_flag=True, help="Size each layer to the parameter count of the upstream's."
 )
 @click.option("--fast", is_flag=True, help="Also use the speed patches whose rounding can grow past parity.")
-@click.option(
+@parameters.once(
     "--study", type=click.Path(path_type=Path), help="A TOML file that stands for the options above."
 )
 @parameters.out_option
@@ -64,7 +71,7 @@ def run(
         given = option.name in what and context.get_parameter_source(option.name) != ParameterSource.DEFAULT
         if study and given:
             raise click.UsageError(f"--study says what to run, so {option.opts[0]} belongs in the file.")
-    requests = read_study(study) if study else [_request(what)]
+    requests = read_study(study) if study else _requests(what)
     store = Store(out, use_table=True)
     with engine:
         plan = plan_runs(engine, requests)
@@ -75,13 +82,19 @@ def run(
     print_records(records, as_json, plan.comparisons)
 
 
+def _requests(given: Mapping[str, Any]) -> list[Request]:
+    """One for each combination of the values of the options that repeat."""
+    combinations = itertools.product(*(given[name] or [None] for name in _REPEATED))
+    return [_request({**given, **dict(zip(_REPEATED, values, strict=True))}) for values in combinations]
+
+
 def _request(given: Mapping[str, Any]) -> Request:
     if not given["layers"]:
         raise click.UsageError("Name a --layer, such as `--layer gen` or `--layer all`, or a --study.")
     flags = [f"{key}={given[key]}" for key in _RECIPE_FLAGS if given[key] not in (None, False)]
     return Request(
         **{key: given[key] for key in ("plugins", "layers", "datasets", "target", "train_target")},
-        seeds=parse_numbers(given["seeds"]),
+        seeds=given["seeds"] or (0,),
         overrides=parse_pairs([*given["pairs"], *flags]),
         file_options=FileOptions(given["lower_is_better"], given["split_column"], given["group_column"]),
     )

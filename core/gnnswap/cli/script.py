@@ -15,20 +15,19 @@ from gnnswap.execute.engine import Engine
 from gnnswap.kinds.script.command import ScriptCommand
 from gnnswap.kinds.script.kind import outdated_results
 from gnnswap.kinds.script.printed import parse_metrics
-from gnnswap.options import parse_numbers
 from gnnswap.results.record import Record
 from gnnswap.results.store import Store
 from gnnswap.terminal import note, print_table
 
 
 @click.command("exec", context_settings={"allow_interspersed_args": False})
-@click.option(
+@parameters.once(
     "--swap", required=True, metavar="CLASS", help="GCNConv, or a dotted path such as models.MyConv."
 )
 @click.option(
     "--layer", "layers", multiple=True, required=True, metavar="NAME[:K=V,...]", help="Or `all`. Repeats."
 )
-@click.option("--seeds", default="0", show_default=True, help="Such as 0-4,7. They replace the script's own.")
+@parameters.seeds_option("Such as 0-4,7. They replace the script's own. [default: 0]")
 @click.option(
     "--metric",
     "metrics",
@@ -46,7 +45,7 @@ from gnnswap.terminal import note, print_table
 def exec_script(
     swap: str,
     layers: tuple[str, ...],
-    seeds: str,
+    seeds: tuple[int, ...],
     metrics: tuple[str, ...],
     plugins: tuple[str, ...],
     engine: Engine,
@@ -64,7 +63,7 @@ def exec_script(
     if not Path(script).is_file():
         raise InputError(f"There is no script {script}. Give its path after `--`, then its own arguments.")
     call = ScriptCommand(Path(script).absolute(), tuple(arguments), swap, parse_metrics(metrics))
-    numbers, store = parse_numbers(seeds), Store(out)
+    numbers, store = seeds or (0,), Store(out)
     with engine:
         from gnnswap.kinds.script.planning import plan_script  # imported while the engine's server starts
 
@@ -81,7 +80,7 @@ def exec_script(
         print_records(records, as_json)
     if finished:
         _print_means(finished, call)
-        note(f"Stored in {store.root}. `gnnswap report` says which differences are larger than seed noise.")
+        note(f"Stored in {store.root}. `gnnswap report` says which differences are larger than chance.")
     click.get_current_context().exit(0 if len(finished) == len(records) else 1)
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from gnnswap.data.targets import DataFile, Target
+from gnnswap.errors import InputError
 from gnnswap.pointers import Pointer
 
 if TYPE_CHECKING:
@@ -36,6 +37,23 @@ class DatasetInfo:
     """Optional packages that loading imports."""
     path: str | None = None
     """Of a user's own file."""
+    columns: tuple[str, ...] = ()
+    """A file's columns, other than those of the graph, its id, its split and its group."""
+    counters: tuple[str, ...] = ()
+    """The columns that only number the rows. They are targets only if the user names them."""
+
+    def default_target(self) -> str:
+        """The first target. In a file that is `y`, or the only column that could be the label."""
+        names = [target.name for target in self.targets if target.name not in self.counters]
+        if self.path and not names:
+            raise InputError(
+                f"{self.name} has no label: {self.counters[0]} only numbers the rows. Add a column y."
+            )
+        if self.path and len(names) > 1 and names[0] != "y":
+            raise InputError(
+                f"{self.name} has no y. Name the label with --target: {', '.join(map(repr, names))}."
+            )
+        return names[0]
 
     def target(self, name: str) -> Target:
         """One of `targets`, or an equation over them."""

@@ -10,6 +10,8 @@ from gnnswap.errors import GnnswapError, InputError
 
 PARTS = ("train", "validation", "test")
 _FEWEST = 2
+_MANY_GROUPS = 8
+_FEWEST_FOLDS, _MOST_FOLDS = 5, 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,15 +45,59 @@ def random_split(graphs: int, size: int | float, seed: int) -> Split:
     return Split(order[:count], np.sort(order[count:]))
 
 
-def settle(proposed: Split, dataset: Dataset, size: int | float, seed: int) -> Split:
-    """`proposed`, unless the data set has a split column, or groups that `proposed` would cut."""
+def settle(proposed: Split, dataset: Dataset, size: int | float, seed: int, turn: int | None = None) -> Split:
+    """`proposed`, unless the data set has a split column, or groups that `proposed` would cut.
+
+    Where only a few groups would be held out, `turn` says which, so that seeds rotate through them.
+    """
     if "split" in dataset.columns:
         pool, validation, test = (np.flatnonzero(dataset.columns["split"] == part) for part in PARTS)
         train = np.random.default_rng(seed).permutation(pool)[: train_count(size, len(pool))]
         return Split(train, test, validation)
     if "group" in dataset.columns:
+        if turn is not None and (folds := _group_folds(proposed, dataset.columns["group"])):
+            return _holding_out(folds[turn % len(folds)], proposed, dataset.columns["group"])
         return _around_groups(proposed, dataset.columns["group"])
     return proposed
+
+
+def _group_folds(proposed: Split, groups: np.ndarray) -> list[np.ndarray]:
+    """Disjoint test sets of whole groups. There are none if a random draw would hold out many groups."""
+    _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    spare = len(groups) - len(proposed.train) - len(proposed.validation)
+    if len(sizes) * spare / len(groups) >= _MANY_GROUPS or len(sizes) > _MANY_GROUPS * _MOST_FOLDS:
+        return []
+    # A group with most of the graphs is always trained on.
+    small = [at for at in np.argsort(-sizes, kind="stable") if sizes[at] <= max(len(groups) / 2, spare)]
+    folds: list[list[int]] = []
+    # The fewest folds that each leave enough graphs to train on; failing that, as many as there can be.
+    for count in range(2, min(len(small), _MOST_FOLDS) + 1):
+        members: list[list[int]] = [[] for _ in range(count)]
+        for at in small:
+            min(members, key=lambda fold: sizes[fold].sum()).append(at)
+        totals = [sizes[fold].sum() for fold in members]
+        if min(totals) >= _FEWEST:
+            folds = members
+            if count >= _FEWEST_FOLDS and max(totals) <= spare:
+                break
+    return [np.flatnonzero(np.isin(group, fold)) for fold in folds]
+
+
+def _holding_out(test: np.ndarray, proposed: Split, groups: np.ndarray) -> Split:
+    """Train and validate on other graphs: first those of `proposed`, in its order."""
+    seen = np.concatenate([proposed.train, proposed.validation])
+    rest = np.random.default_rng(zlib.crc32(seen.tobytes())).permutation(
+        np.setdiff1d(np.arange(len(groups)), seen)
+    )
+    queue = np.concatenate([seen, rest])
+    return _with_validation(queue[~np.isin(queue, test)][: len(seen)], test, proposed, groups)
+
+
+def _with_validation(pool: np.ndarray, test: np.ndarray, proposed: Split, order: np.ndarray) -> Split:
+    """Validation takes the pool's last groups by `order`, so at most one is shared with training."""
+    count = len(proposed.validation) * len(pool) // max(len(proposed.train) + len(proposed.validation), 1)
+    held = np.isin(pool, pool[np.argsort(order[pool], kind="stable")][len(pool) - count :])
+    return Split(pool[~held], test, pool[held])
 
 
 def _around_groups(proposed: Split, groups: np.ndarray) -> Split:
@@ -73,13 +119,10 @@ def _around_groups(proposed: Split, groups: np.ndarray) -> Split:
     order = np.argsort(turn[first])
     taken = np.isin(group, order[_take(sizes[order].tolist(), len(seen))])
     pool = queue[taken[queue]][: len(seen)]
-    # Validation takes the pool's last groups, so that at most one is shared with training.
-    by_group = pool[np.argsort(turn[first][group[pool]], kind="stable")]
-    held = np.isin(pool, by_group[len(pool) - len(proposed.validation) * len(pool) // max(len(seen), 1) :])
     test = np.flatnonzero(~taken & ~np.isin(first, spare)[group])
     if len(test) < max(_FEWEST, len(proposed.test) // 2):  # with few groups, most may start in the spare pool
         test = np.flatnonzero(~taken)
-    return Split(pool[~held], test, pool[held])
+    return _with_validation(pool, test, proposed, turn[first][group])
 
 
 def _take(sizes: list[int], wanted: int) -> list[int]:

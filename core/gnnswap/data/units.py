@@ -1,29 +1,43 @@
 """From a model's outputs to predictions in label units."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 # The slope beyond the training scores, as a share of the overall slope: enough to keep the order.
 _TAIL = 1e-3
+_LARGEST_EXPONENT = 700
 
 
 @dataclass(frozen=True)
 class Scaling:
-    """For a model trained on `(label - mean) / sd`."""
+    """For a model trained on `(label - mean) / sd` or, with `log`, on the same of the label's logarithm."""
 
     mean: float = 0.0
     sd: float = 1.0
+    log: bool = False
 
     @classmethod
     def of(cls, labels: np.ndarray) -> "Scaling":
         return cls(float(labels.mean()), float(labels.std()) or 1.0)
 
+    @classmethod
+    def choose(cls, labels: np.ndarray) -> "Scaling":
+        """On a log scale if the labels are positive, span two decades or more, and are less skewed there."""
+        if labels.min() > 0 and labels.max() >= 100 * labels.min() and _skew(np.log(labels)) < _skew(labels):
+            return replace(cls.of(np.log(labels)), log=True)
+        return cls.of(labels)
+
     def standardise(self, labels: np.ndarray) -> np.ndarray:
-        return (labels - self.mean) / self.sd
+        return ((np.log(labels) if self.log else labels) - self.mean) / self.sd
 
     def to_labels(self, outputs: np.ndarray) -> np.ndarray:
-        return outputs * self.sd + self.mean
+        values = outputs * self.sd + self.mean
+        return np.exp(values.clip(-_LARGEST_EXPONENT, _LARGEST_EXPONENT)) if self.log else values
+
+
+def _skew(values: np.ndarray) -> float:
+    return abs(float((Scaling.of(values).standardise(values) ** 3).mean()))
 
 
 @dataclass(frozen=True)

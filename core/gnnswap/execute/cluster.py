@@ -53,7 +53,7 @@ class Cluster:
 
     def run(self, spec: RunSpec, worker: Worker, progress: Progress) -> Measured:
         """Do one run on the cluster, and put its files into `worker.folder`."""
-        paths = [*map(Path, spec.files), *filter(None, [spec.staged_data])]
+        paths = [*map(Path, (*spec.files, *spec.modules)), *filter(None, [spec.staged_data])]
         paths += [spec.teacher / name for name in (RESULT, MODEL, PREDICTIONS)] if spec.teacher else []
         inputs = {path: zlib.compress(path.read_bytes(), 1) for path in paths}
         self._watching[spec.key] = progress
@@ -145,12 +145,13 @@ def _run_on_worker(
         moved = dataclasses.replace(
             spec,
             files=tuple(str(local(Path(file))) for file in spec.files),
+            modules={str(local(Path(file))): root for file, root in spec.modules.items()},
             staged_data=spec.staged_data and local(spec.staged_data),
             teacher=spec.teacher and local(spec.teacher),
         )
-        here = Worker(
-            spec.provenance.device, Settings.from_environment(offline=offline), Path(scratch, "out")
-        )
+        roots = tuple(str(local(Path(root))) for root in dict.fromkeys(spec.modules.values()))
+        settings = Settings.from_environment(offline=offline)
+        here = Worker(spec.provenance.device, settings, Path(scratch, "out"), roots)
         here.folder.mkdir()
         try:
             measured = launcher.run(moved, here, progress)

@@ -5,7 +5,7 @@ import tempfile
 import threading
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -26,6 +26,7 @@ from gnnswap.results.store import Store
 from gnnswap.settings import Settings
 
 _RETRY_SECONDS = 0.1
+_CLEANUP_SECONDS = 3
 _CLUSTER_QUEUE = 128
 """Runs handed to a scheduler at once by default, so that workers which join later find work."""
 
@@ -68,6 +69,7 @@ class Engine:
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
+            stack.callback(self._wait_for_threads)
             self._launcher = stack.enter_context(Launcher())
             self._cluster = None
             if self._scheduler:
@@ -123,6 +125,12 @@ class Engine:
         by_key = {outcome.spec.key: outcome for outcome in self.outcomes()}
         return [by_key[spec.key] for spec in specs]
 
+    def _wait_for_threads(self) -> None:
+        """Their workers are gone, but they still have draft folders to remove."""
+        with suppress(queue.Empty):
+            for _ in self._running:
+                self._ended.get(timeout=_CLEANUP_SECONDS)
+
     def _start_runs(self) -> None:
         while self._waiting and (device := self._free_device(self._waiting[0].spec)):
             job = self._waiting.popleft()
@@ -170,7 +178,7 @@ class Engine:
             (draft / LOG).touch()
             try:
                 measured = kind.supervise(partial(start, spec, worker), partial(self._display.update, spec))
-                record = make_record(spec, measured)
+                record = make_record(spec, measured, draft)
             except (GnnswapError, OSError) as error:
                 record, failure = make_record(spec, str(error)), error
                 if finished or self._closed.is_set():  # neither a stored result nor Ctrl-C becomes a failure

@@ -57,7 +57,7 @@ def insights_of(folder: Path, device: str | None, settings: Settings) -> Insight
 
     folder = folder.resolve()  # `reopen` changes the working directory
     spec, predictor = reopen(folder, device, settings)
-    host, dataset = predictor.host, training_data(spec, settings)
+    host, dataset = predictor.host, training_data(spec, settings).dataset
     data = prepare_again(folder, host, dataset)
     insights = host.plugin.call(hookspecs.explain, host.run, dataset, data, predictor.model)
     if not isinstance(insights, Insights):

@@ -10,12 +10,12 @@ from gnnswap.errors import GnnswapError
 from gnnswap.kinds.kind import RunKind, Worker
 from gnnswap.plan.spec import RunSpec
 from gnnswap.plugins import hookspecs
-from gnnswap.results.record import Cost, Measured, SplitSummary
+from gnnswap.results.record import Measured, SplitSummary
 
 
 class Custom(RunKind):
     def run(self, spec: RunSpec, worker: Worker) -> Measured:
-        from gnnswap.model.costs import describe_swap, peak_memory_mb
+        from gnnswap.model.costs import cost_of, describe_swap
         from gnnswap.model.metrics import finite_or_none
         from gnnswap.swap import audit, reuse
 
@@ -40,7 +40,7 @@ class Custom(RunKind):
             metrics={name: finite_or_none(value) for name, value in scores.items()},
             higher_is_better=dict(directions),
             swap=describe_swap(model, slots, host.swap, audited),
-            cost=Cost(seconds, None, peak_memory_mb(host.run.device)),
+            cost=cost_of(host.run.device, seconds),
             split=SplitSummary(len(data.split.train), len(data.split.validation), len(data.split.test)),
             training=dict(notes or {}),
             departures=(*data.departures, *reuse.departures(model)),

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from gnnswap.errors import GnnswapError
 from gnnswap.machine import installed_versions
-from gnnswap.plan.spec import RESULTS_VERSION, RunSpec
+from gnnswap.plan.spec import RESULTS_VERSIONS, RunSpec
 from gnnswap.progress import Progress
 from gnnswap.results.record import Measured, Record
 from gnnswap.settings import Settings
@@ -28,6 +28,8 @@ class Worker:
     settings: Settings
     folder: Path
     """An empty folder for the run's files."""
+    import_roots: tuple[str, ...] = ()
+    """On a cluster: where the copies of the user's local modules are."""
 
 
 class RunKind:
@@ -46,7 +48,7 @@ class RunKind:
         from gnnswap.plan.staging import read_staged
 
         check_versions(spec)
-        return self.open_host(spec, worker.device, worker.settings), read_staged(spec.staged_data)[0]
+        return self.open_host(spec, worker.device, worker.settings), read_staged(spec.staged_data).dataset
 
     def is_current(self, record: Record) -> bool:
         """In the driver: whether a finished run can be reused, given that its hash matches."""
@@ -59,9 +61,14 @@ class RunKind:
 
 def check_versions(spec: RunSpec) -> None:
     """Refuse to run on a worker whose packages differ from those in the run's hash."""
-    planned = (spec.provenance.versions, spec.provenance.results_version)
-    if planned != (installed_versions(), RESULTS_VERSION):
+    planned = spec.provenance
+    if planned.results_version != RESULTS_VERSIONS[spec.kind]:
         raise GnnswapError(
-            f"This run was planned for {planned[0]} and results version {planned[1]}, but its worker has "
-            f"{installed_versions()} and {RESULTS_VERSION}. Give every worker the same environment."
+            f"This run has results version {planned.results_version}, but its worker has "
+            f"{RESULTS_VERSIONS[spec.kind]}. Use one release throughout, or start again from `gnnswap run`."
+        )
+    if planned.versions != installed_versions():
+        raise GnnswapError(
+            f"This run was planned for {planned.versions}, but its worker has {installed_versions()}. "
+            "Give every worker the same environment."
         )

@@ -7,7 +7,8 @@ from gnnswap.results.record import Measured
 
 class Regression(RunKind):
     def run(self, spec: RunSpec, worker: Worker) -> Measured:
-        from gnnswap.model.training import score_and_store, train
+        from gnnswap.model.scoring import score_and_store
+        from gnnswap.model.training import train
 
         host, dataset = self.start(spec, worker)
-        return score_and_store(spec, train(host, dataset), dataset, worker.folder)
+        return score_and_store(spec, train(host, dataset), worker.folder)

@@ -10,6 +10,7 @@ from torch_geometric.nn import conv as pyg_convs
 
 from gnnswap.errors import InputError
 from gnnswap.layers.edges import with_reverse_edges
+from gnnswap.layers.effects import refuse_idle_options
 from gnnswap.layers.info import LayerInfo, Slot
 from gnnswap.layers.standard import Conv
 from gnnswap.options import Option, Value
@@ -79,6 +80,7 @@ def describe(conv: Any) -> LayerInfo:
         uses_edge_features=any(key in parameters for key in _EDGE_WIDTHS),
         required=tuple(required),
         refine=_refine,
+        check=refuse_idle_options,
     )
 
 

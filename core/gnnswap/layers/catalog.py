@@ -85,7 +85,10 @@ BUNDLED = (
         _aggr("softmax", "powermean", "add", "mean", "max"),
         Option("learn_t", False, "learn the softmax temperature"),
         Option("norm", "batch", "normalisation inside its MLP", ("batch", "layer", "none")),
+        Option("p", 1.0, "the power of aggr=powermean, where 1 is the mean", minimum=0.1, maximum=10),
         uses_edge_features=True,
+        refine=rules.gen,
+        check=rules.check_gen,
     ),
     _layer(
         "pna",

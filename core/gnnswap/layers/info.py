@@ -46,6 +46,8 @@ class LayerInfo:
 
     It raises `InputError` for values that do not go together.
     """
+    check: Callable[["LayerChoice"], None] | None = field(default=None, compare=False)
+    """Raises `InputError` for a choice that is not worth training. A stored model is loaded without it."""
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,10 @@
-"""How the bundled layers' options bear on each other. Each function is a record's `refine`."""
+"""How the bundled layers' options bear on each other. Each function is a record's `refine` or `check`."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 
 from gnnswap.errors import InputError
-from gnnswap.layers.info import LayerInfo
+from gnnswap.layers.info import LayerChoice, LayerInfo
 from gnnswap.options import Value
 
 Values = Mapping[str, Value]
@@ -13,6 +13,20 @@ _DELETION_DEPTH = 4
 
 def cheb(info: LayerInfo, values: Values) -> LayerInfo:
     return replace(info, multi_hop=int(values["k"]) > 2)
+
+
+def gen(info: LayerInfo, values: Values) -> LayerInfo:
+    if values["aggr"] == "powermean":
+        return info
+    _refuse_unused(info, values, "aggr", "p")
+    return replace(info, options=tuple(option for option in info.options if option.name != "p"))
+
+
+def check_gen(choice: LayerChoice) -> None:
+    if choice.options["aggr"] != "softmax":
+        _refuse_unused(choice.info, choice.options, "aggr", "learn_t")
+    if choice.options.get("p") == 1:
+        raise InputError("gen's aggr=powermean is the plain mean at p=1. Give another power, such as p=2.")
 
 
 def jacobi(info: LayerInfo, values: Values) -> LayerInfo:

@@ -105,8 +105,10 @@ def transformer(slot: Slot, **options: Any) -> Conv:
     return _attention(pyg.TransformerConv, slot, **options)
 
 
-def gen(slot: Slot, aggr: str, learn_t: bool, norm: str) -> Conv:
-    return _with_edges(pyg.GENConv, slot, aggr=aggr, learn_t=learn_t, norm=None if norm == "none" else norm)
+def gen(slot: Slot, aggr: str, learn_t: bool, norm: str, p: float = 1.0) -> Conv:
+    return _with_edges(
+        pyg.GENConv, slot, aggr=aggr, learn_t=learn_t, p=p, norm=None if norm == "none" else norm
+    )
 
 
 def pna(slot: Slot, post_layers: int) -> Conv:

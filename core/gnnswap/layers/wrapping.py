@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from gnnswap.errors import InputError
@@ -35,6 +36,7 @@ def around(wrapper: LayerInfo, base: LayerInfo) -> LayerInfo:
     return replace(
         wrapper,
         build=_Build(wrapper.build, base),
+        check=partial(_check_both, wrapper, base),
         options=(*naming, *inherited, *own),
         required=("base", *(_PREFIX + name for name in base.required), *wrapper.required),
         uses_edge_features=wrapper.uses_edge_features or base.uses_edge_features,
@@ -44,6 +46,13 @@ def around(wrapper: LayerInfo, base: LayerInfo) -> LayerInfo:
         multi_hop=wrapper.multi_hop or base.multi_hop,
         attention=wrapper.attention or base.attention,
     )
+
+
+def _check_both(wrapper: LayerInfo, base: LayerInfo, choice: LayerChoice) -> None:
+    if wrapper.check:
+        wrapper.check(choice)
+    if base.check:
+        base.check(LayerChoice(base, base_options(choice.options)))
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,10 @@ from gnnswap.data.graphs import Dataset
 from gnnswap.layers.build import count_parameters
 from gnnswap.layers.info import Slot
 from gnnswap.layers.subgraphs.balls import forget_structures
+from gnnswap.machine import processor_name
 from gnnswap.model.host import Host
 from gnnswap.plugins.context import State
-from gnnswap.results.record import SwapSummary
+from gnnswap.results.record import Cost, SwapSummary
 from gnnswap.swap.audit import Audited
 from gnnswap.swap.patch import Swap
 from gnnswap.swap.sizing import is_matched
@@ -43,7 +44,13 @@ def latency_ms_per_graph(host: Host, state: State, model: nn.Module, graphs: Dat
     return 1000 * statistics.median(times) / len(sample)
 
 
-def peak_memory_mb(device: str) -> float:
+def cost_of(device: str, train_seconds: float, latency_ms: float | None = None) -> Cost:
+    """Times mean something only beside the hardware that gave them, so it is recorded too."""
+    hardware = processor_name() if device == "cpu" else torch.cuda.get_device_name()
+    return Cost(train_seconds, latency_ms, _peak_memory_mb(device), hardware)
+
+
+def _peak_memory_mb(device: str) -> float:
     """The process's peak resident memory or, on a GPU, the most that torch allocated there."""
     if device != "cpu":
         return torch.cuda.max_memory_allocated() / 2**20

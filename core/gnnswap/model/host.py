@@ -126,9 +126,7 @@ def open_host(spec: RunSpec, device: str, settings: Settings) -> Host:
     torch.set_num_threads(int(spec.recipe["threads"]))
     registry = Registry(spec.files)
     plugin, layer = registry.host(spec.plugin), registry.layer(spec.layer)
-    planned = (spec.provenance.plugin_source, spec.provenance.layer_sources)
-    if planned != (plugin.source_hash, registry.layer_sources(layer)):
-        raise InputError("The source of the plugin or the layer has changed since this run was planned.")
+    registry.check_sources(plugin, layer, [spec.provenance.plugin_source, *spec.provenance.layer_sources])
     if (plugin.info.upstream and plugin.info.upstream.commit) != spec.provenance.upstream_commit:
         raise InputError(f"This run is for another commit of its upstream than {spec.plugin} now pins.")
     layer = dataclasses.replace(layer, options={**layer.options, **spec.layer_options})
@@ -161,4 +159,5 @@ def make_run(spec: RunSpec, layer: LayerChoice, device: str, source: Path | None
         settings=settings,
         progress=progress_writer(),
         speed_patches=frozenset(spec.provenance.speed_patches or ()),
+        rotates_groups=spec.provenance.results_version > 1,
     )

@@ -1,48 +1,78 @@
 """The core's metrics, as pure functions of labels and predictions.
 
 Top-k metrics are expectations over the ways of breaking tied predictions, so the order of the rows
-never matters. A metric that is undefined is `None`.
+never matters. A metric that is undefined is `None`, as every rank metric is for constant predictions.
 """
 
 import math
-import warnings
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import stats
 
-HIGHER_IS_BETTER = {
-    "kendall_tau": True,
-    "spearman": True,
-    "mae": False,
-    "mape": False,
-    "rmse": False,
-    "r2": True,
-    "ndcg_at_10": True,
-    "precision_at_10": True,
-    "precision_at_1pct": True,
-    "precision_at_5pct": True,
+from gnnswap.results.record import ERRORS, Scores, Shifts
+
+_FEWEST_BLOCKS = 4
+"""A jackknife over fewer scored blocks says too little. The report then tests over whole test sets."""
+
+# Each takes labels and predictions. Those that use only the order get both signed so that more is better.
+_METRICS: Mapping[str, Callable[[np.ndarray, np.ndarray], float]] = {
+    "kendall_tau": lambda y, guess: (
+        stats.kendalltau(y, guess, method="asymptotic").statistic if len(y) > 2 else _pearson(y, guess)
+    ),
+    "spearman": lambda y, guess: _pearson(stats.rankdata(y), stats.rankdata(guess)),
+    "mae": lambda y, guess: np.abs(guess - y).mean(),
+    "mape": lambda y, guess: np.abs((guess - y) / y).mean(),
+    "rmse": lambda y, guess: np.sqrt(((guess - y) ** 2).mean()),
+    "r2": lambda y, guess: 1 - ((guess - y) ** 2).mean() / y.var() if np.ptp(y) else math.nan,
+    "ndcg_at_10": lambda y, guess: ndcg(y, guess, 10),
+    "precision_at_10": lambda y, guess: precision(y, guess, 10),
+    "precision_at_1pct": lambda y, guess: precision(y, guess, max(1, len(y) // 100)),
+    "precision_at_5pct": lambda y, guess: precision(y, guess, max(1, len(y) // 20)),
 }
+HIGHER_IS_BETTER = {name: name not in ERRORS or name == "r2" for name in _METRICS}
 
 
-def score(labels: np.ndarray, predictions: np.ndarray, higher_is_better: bool) -> dict[str, float | None]:
-    """Every metric, over all the predictions at once."""
-    errors = predictions - labels
-    sign = 1 if higher_is_better else -1
-    merit, guess = sign * labels, sign * predictions
-    with warnings.catch_warnings(action="ignore"):  # undefined values come out as NaN or infinity
-        values = {
-            "kendall_tau": stats.kendalltau(labels, predictions).statistic,
-            "spearman": stats.spearmanr(labels, predictions).statistic,
-            "mae": np.abs(errors).mean(),
-            "mape": np.abs(errors / labels).mean(),
-            "rmse": np.sqrt((errors**2).mean()),
-            "r2": 1 - (errors**2).mean() / labels.var() if np.ptp(labels) else math.nan,
-            "ndcg_at_10": ndcg(merit, guess, 10),
-            "precision_at_10": precision(merit, guess, 10),
-            "precision_at_1pct": precision(merit, guess, max(1, len(labels) // 100)),
-            "precision_at_5pct": precision(merit, guess, max(1, len(labels) // 20)),
-        }
-    return {name: finite_or_none(value) for name, value in values.items()}
+@dataclass(frozen=True)
+class Truth:
+    """The labels of some scored graphs."""
+
+    labels: np.ndarray
+    """The scored target, which the rank metrics use."""
+    trained_labels: np.ndarray
+    """The target that was trained on. Predictions are in its units, so errors are measured against it."""
+    higher_is_better: bool
+
+    def metric(self, name: str, predictions: np.ndarray, rows: Any = slice(None)) -> float | None:
+        guess, sign = predictions[rows], 1 if self.higher_is_better else -1
+        with np.errstate(all="ignore"):  # undefined values come out as NaN or infinity
+            if name in ERRORS:
+                return finite_or_none(_METRICS[name](self.trained_labels[rows], guess))
+            return (
+                finite_or_none(_METRICS[name](sign * self.labels[rows], sign * guess))
+                if np.ptp(guess)
+                else None
+            )
+
+    def score(self, predictions: np.ndarray, names: Iterable[str] = _METRICS) -> Scores:
+        return {name: self.metric(name, predictions) for name in names}
+
+    def shifts(self, predictions: np.ndarray, scores: Scores, blocks: np.ndarray) -> Shifts:
+        """How far each score moves when each block of graphs in turn is left out."""
+        kept = [blocks != block for block in np.unique(blocks)]
+        found = {}
+        for name, whole in scores.items() if len(kept) >= _FEWEST_BLOCKS else ():
+            if whole is not None:
+                values = [self.metric(name, predictions, rows) for rows in kept]
+                if len(moved := [float(f"{v - whole:.4g}") for v in values if v is not None]) == len(kept):
+                    found[name] = moved
+        return found
+
+
+def _pearson(first: np.ndarray, second: np.ndarray) -> float:
+    return np.corrcoef(first, second)[0, 1] if np.ptp(first) else math.nan
 
 
 def ndcg(merit: np.ndarray, guess: np.ndarray, k: int) -> float:

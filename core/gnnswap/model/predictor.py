@@ -15,6 +15,7 @@ from gnnswap.data.units import Calibration, Scaling
 from gnnswap.errors import InputError
 from gnnswap.layers.info import Slot
 from gnnswap.model.host import Host
+from gnnswap.model.rounding import tie_copies, tie_within
 from gnnswap.plugins.context import State
 from gnnswap.results.record import FORMAT, MODEL
 from gnnswap.swap.sizing import SizedSlot
@@ -27,10 +28,16 @@ class Encoding:
     vocabulary: tuple[str, ...]
     feature_width: int
     edge_width: int
+    untrained: tuple[str, ...] = ()
+    """The node labels of the vocabulary that no training graph has."""
 
     @classmethod
-    def of(cls, dataset: Dataset) -> "Encoding":
-        return cls(dataset.vocabulary, dataset.features.shape[1], dataset.edge_width)
+    def of(cls, training: Dataset) -> "Encoding":
+        counts = np.bincount(training.codes, minlength=len(training.vocabulary))
+        untrained = tuple(
+            label for label, count in zip(training.vocabulary, counts, strict=False) if not count
+        )
+        return cls(training.vocabulary, training.features.shape[1], training.edge_width, untrained)
 
 
 @dataclass(frozen=True)
@@ -41,10 +48,16 @@ class Predictor:
     slots: dict[str, Slot]
     units: Scaling | Calibration
     encoding: Encoding
+    rounding: float = 0.0
+    """The size of the rounding error in the model's outputs."""
 
     def predict(self, graphs: Dataset) -> np.ndarray:
         """In label units."""
-        return self.units.to_labels(self.host.outputs(self.state, self.model, graphs))
+        return self.to_labels(self.host.outputs(self.state, self.model, graphs), graphs)
+
+    def to_labels(self, outputs: np.ndarray, graphs: Dataset) -> np.ndarray:
+        """Outputs that differ only by rounding become one prediction."""
+        return self.units.to_labels(tie_within(tie_copies(outputs, graphs, self.rounding), self.rounding))
 
     def save(self, folder: Path) -> None:
         content = {
@@ -55,6 +68,7 @@ class Predictor:
             "calibrated": isinstance(self.units, Calibration),
             "units": dataclasses.asdict(self.units),
             "encoding": dataclasses.asdict(self.encoding),
+            "rounding": self.rounding,
         }
         buffer = io.BytesIO()  # torch's own file writer hides why a write failed
         torch.save(content, buffer)
@@ -74,4 +88,12 @@ class Predictor:
         model.load_state_dict(content["weights"])
         units = (Calibration if content["calibrated"] else Scaling)(**content["units"])
         model = model.to(host.run.device).eval()
-        return cls(host, model, content["state"], slots, units, Encoding(**content["encoding"]))
+        return cls(
+            host,
+            model,
+            content["state"],
+            slots,
+            units,
+            Encoding(**content["encoding"]),
+            content.get("rounding", 0.0),
+        )

@@ -1,9 +1,8 @@
-"""Training a graph regressor, scoring it, and storing its model and predictions."""
+"""Building a graph regressor with its new layer, auditing it and training it."""
 
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,19 +15,12 @@ from gnnswap.data.units import Calibration
 from gnnswap.errors import GnnswapError, InputError
 from gnnswap.layers.edges import one_way
 from gnnswap.layers.info import Slot
-from gnnswap.model import metrics
-from gnnswap.model.baselines import baseline_scores
-from gnnswap.model.costs import describe_swap, latency_ms_per_graph, peak_memory_mb
 from gnnswap.model.default_fit import default_fit
 from gnnswap.model.host import Host
 from gnnswap.model.predictor import Encoding, Predictor
-from gnnswap.output import to_csv_text
-from gnnswap.plan.spec import RunSpec
-from gnnswap.plan.staging import read_staged
+from gnnswap.model.rounding import rounding_error, tie_within
 from gnnswap.plugins import hookspecs
 from gnnswap.plugins.context import Prepared
-from gnnswap.results.record import PREDICTIONS, Cost, Measured, SplitSummary
-from gnnswap.swap import reuse
 from gnnswap.swap.audit import Audited, audit
 
 _PROBE_GRAPHS = 8
@@ -91,35 +83,8 @@ def train(host: Host, dataset: Dataset) -> Trained:
                 raise GnnswapError(
                     "Training diverged: the model's outputs are not finite. Try a lower learning rate."
                 )
-    units = data.scaling or Calibration.fit(outputs[data.split.train], labels)
-    predictor = Predictor(host, model, data.state, slots, units, Encoding.of(dataset))
+    training = dataset.subset(data.split.train)
+    rounding = rounding_error(host, data.state, model, training)
+    units = data.scaling or Calibration.fit(tie_within(outputs[data.split.train], rounding), labels)
+    predictor = Predictor(host, model, data.state, slots, units, Encoding.of(training), rounding)
     return Trained(predictor, data, outputs, audited, seconds, notes or {})
-
-
-def score_and_store(spec: RunSpec, trained: Trained, dataset: Dataset, folder: Path) -> Measured:
-    """Score the test graphs, and write the model and its predictions into `folder`."""
-    predictor, split = trained.predictor, trained.data.split
-    host, model = predictor.host, predictor.model
-    scored = dataset.subset(split.test)
-    labels, predictions = scored.target(spec.target), predictor.units.to_labels(trained.outputs[split.test])
-    theirs = host.plugin.call(
-        hookspecs.compute_metrics, host.run, dataset, trained.data, model, trained.outputs
-    )
-    latency = latency_ms_per_graph(host, predictor.state, model, scored)
-    prints = read_staged(spec.staged_data)[1]
-    duplicate_share = float(np.isin(prints[split.test], prints[split.train]).mean())
-    measured = Measured(
-        metrics=metrics.score(labels, predictions, spec.data.higher_is_better),
-        higher_is_better=metrics.HIGHER_IS_BETTER,
-        upstream_metrics={name: metrics.finite_or_none(value) for name, value in (theirs or {}).items()},
-        swap=describe_swap(model, predictor.slots, host.swap, trained.audited),
-        cost=Cost(trained.seconds, latency, peak_memory_mb(host.run.device)),
-        split=SplitSummary(len(split.train), len(split.validation), len(split.test), duplicate_share),
-        training={"calibrated": isinstance(predictor.units, Calibration), **trained.notes},
-        context=baseline_scores(spec, dataset, split),
-        departures=(*trained.data.departures, *reuse.departures(model)),
-    )
-    predictor.save(folder)
-    rows = zip(scored.ids.tolist(), labels.tolist(), predictions.tolist(), strict=True)
-    (folder / PREDICTIONS).write_bytes(to_csv_text([("id", "target", "prediction"), *rows], "\r\n").encode())
-    return measured

@@ -7,7 +7,7 @@ from gnnswap.data.graphs import Dataset
 from gnnswap.errors import InputError
 from gnnswap.model.host import Host
 from gnnswap.plan.spec import RunSpec
-from gnnswap.plan.staging import load_dataset
+from gnnswap.plan.staging import Staged, load_dataset
 from gnnswap.plugins.context import Prepared
 from gnnswap.plugins.registry import Registry
 from gnnswap.results.record import PREDICTIONS
@@ -15,14 +15,14 @@ from gnnswap.settings import Settings
 from gnnswap.text import spreadsheet_text
 
 
-def training_data(spec: RunSpec, settings: Settings) -> Dataset:
+def training_data(spec: RunSpec, settings: Settings) -> Staged:
     """The data set that a run was trained on, provided that it has not changed since."""
     registry, file = Registry(spec.files), spec.data_file
     info = registry.dataset(file.path, file.options) if file else registry.dataset(spec.dataset)
     dataset = load_dataset(info, (spec.target, spec.train_target), settings)
     if dataset.checksum() != spec.provenance.data_checksum:
         raise InputError(f"The data set {spec.dataset} has changed since this run was trained.")
-    return dataset
+    return Staged.of(dataset, spec.data.family, join_twins=bool(file) and spec.provenance.results_version > 1)
 
 
 def prepare_again(folder: Path, host: Host, dataset: Dataset) -> Prepared:

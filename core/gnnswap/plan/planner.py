@@ -8,16 +8,19 @@ import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 
+from gnnswap.data.graphs import Dataset
 from gnnswap.data.info import DatasetInfo, FileOptions
 from gnnswap.data.structure import cyclic_graphs
 from gnnswap.errors import Incompatible, InputError, unknown
 from gnnswap.layers.catalog import ALL
 from gnnswap.layers.info import LayerChoice, Slot
-from gnnswap.options import Value, parse_numbers, resolve_options
+from gnnswap.options import Option, Value, parse_numbers, resolve_options
+from gnnswap.plan import staging
 from gnnswap.plan.request import Machine, Plan, PlanContext, Request
-from gnnswap.plan.spec import RESULTS_VERSION, DataFileUse, Provenance, RunSpec
-from gnnswap.plan.staging import Staged, stage
+from gnnswap.plan.spec import RESULTS_VERSIONS, DataFileUse, DataSummary, Kind, Provenance, RunSpec
+from gnnswap.plan.staging import Staged
 from gnnswap.plugins.checkout import ensure_checkout
 from gnnswap.plugins.info import Preset
 from gnnswap.plugins.plugin import Plugin
@@ -41,6 +44,14 @@ class _CheckedTask:
     recipes: tuple[Mapping[str, Value], ...]
 
 
+@dataclass(frozen=True)
+class _Loaded:
+    dataset: Dataset
+    summary: DataSummary
+    checksum: str
+    path: Path
+
+
 def make_plan(context: PlanContext, requests: Sequence[Request]) -> Plan:
     """Names are checked first, because loading data and fetching checkouts are slow."""
     registry = Registry(name for request in requests for name in request.plugins if is_file(name))
@@ -54,8 +65,12 @@ def make_plan(context: PlanContext, requests: Sequence[Request]) -> Plan:
     machine = context.machine(max((task.plugin.info.memory_mb for task in tasks), default=1))
 
     @functools.cache
-    def staged(dataset: DatasetInfo, target: str, train_target: str) -> Staged:
-        return stage(dataset, target, train_target, context.settings, context.folder)
+    def staged(info: DatasetInfo, target: str, train_target: str) -> _Loaded:
+        dataset = staging.load_dataset(info, (target, train_target), context.settings)
+        # A bundled benchmark keeps its published split, twins and all.
+        ready = Staged.of(dataset, info.family, join_twins=bool(info.path))
+        summary = staging.summarise(info, dataset, target, train_target)
+        return _Loaded(ready.dataset, summary, dataset.checksum(), ready.write(context.folder))
 
     specs: dict[str, RunSpec] = {}
     for task in tasks:
@@ -81,6 +96,8 @@ def choose_layers(names: Sequence[str], registry: Registry) -> tuple[LayerChoice
     for layer in layers:
         if not layer.is_upstream:
             build_layer(layer, Slot(16, 16))
+        if layer.info.check:
+            layer.info.check(layer)
     return layers
 
 
@@ -119,6 +136,11 @@ def _tasks(
     for name in switched_off({"speed_off": "", **request.overrides}):
         if name not in ("all", *patches):
             raise unknown("speed patch", name, patches)
+    fast = Option("fast", False).parse(request.overrides.get("fast", False))
+    if fast and not any(p.fast for each in plugins for p in each.info.speed_patches):
+        raise InputError(
+            "--fast would change nothing: `gnnswap list patches` shows the plugins that it serves."
+        )
     has_file = any(describe(name, request.file_options).path for name in request.datasets)
     if request.file_options != FileOptions() and not has_file:
         raise InputError(
@@ -140,12 +162,8 @@ def _task(
     info, names = plugin.info, [target.name for target in dataset.targets]
     if info.families and dataset.family not in info.families:
         raise Incompatible(f"it takes only {', '.join(info.families)} graphs.")
-    if dataset.path and not request.target and len(names) > 1 and names[0].casefold() != "y":
-        raise InputError(
-            f"{dataset.name} has no y. Name the label with --target: {', '.join(map(repr, names))}."
-        )
     preset = info.preset(dataset)
-    target = dataset.target(request.target or preset.target or names[0]).name
+    target = dataset.target(request.target or preset.target or dataset.default_target()).name
     partner = info.train_target(target) if info.train_target else target
     train_target = dataset.target(request.train_target or (partner if partner in names else target)).name
     recipes = _recipes(plugin, preset, request.overrides)
@@ -164,7 +182,7 @@ def _recipes(plugin: Plugin, preset: Preset, overrides: Mapping[str, Value]) -> 
     return tuple(resolve_options(plugin.options, {**given, **fold}, plugin.info.name) for fold in folds)
 
 
-def _specs(task: _CheckedTask, data: Staged, registry: Registry, machine: Machine) -> list[RunSpec]:
+def _specs(task: _CheckedTask, data: _Loaded, registry: Registry, machine: Machine) -> list[RunSpec]:
     info, dataset, recipes = task.plugin.info, data.dataset, task.recipes
     if info.kind == "regression" and len(dataset) < 4:
         raise Incompatible(f"a regression needs at least 4 graphs, and it has {len(dataset)}.")
@@ -178,8 +196,9 @@ def _specs(task: _CheckedTask, data: Staged, registry: Registry, machine: Machin
             raise Incompatible(f"train_size={size} leaves too few of its {len(dataset):,} graphs to score.")
         if info.check:
             info.check(dataset, recipe)
+    kind: Kind = "regression" if info.kind == "regression" else "custom"
     provenance = Provenance(
-        results_version=RESULTS_VERSION,
+        results_version=RESULTS_VERSIONS[kind],
         versions=machine.versions,
         device=machine.device,
         threads=int(recipes[0]["threads"]),
@@ -190,6 +209,9 @@ def _specs(task: _CheckedTask, data: Staged, registry: Registry, machine: Machin
         data_checksum=data.checksum,
         layer_sources=(),
     )
+    preset = info.preset(task.dataset)
+    usual = resolve_options(task.plugin.options, {} if preset.shortened else preset.recipe, info.name)
+    usual |= {"train_size": 1.0} if "split" in dataset.columns else {}
     sources = {str(layer): registry.layer_sources(layer) for layer in task.layers}
     return [
         RunSpec(
@@ -201,12 +223,16 @@ def _specs(task: _CheckedTask, data: Staged, registry: Registry, machine: Machin
             layer_options=dict(layer.options),
             seed=seed,
             recipe=recipe,
+            changed_from={
+                name: value for name, value in usual.items() if name != "fold" and recipe[name] != value
+            },
+            modules=registry.modules,
             data=data.summary,
             provenance=replace(provenance, layer_sources=sources[str(layer)]),
             files=tuple(map(str, registry.files)),
             data_file=DataFileUse(path, task.request.file_options) if (path := task.dataset.path) else None,
             staged_data=data.path,
-            kind="regression" if info.kind == "regression" else "custom",
+            kind=kind,
             task_type=info.kind,
             memory_mb=info.memory_mb * (_MULTI_HOP_MEMORY if layer.info.multi_hop else 1),
         )

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -13,10 +13,15 @@ from msgspec import UNSET, Meta, UnsetType
 
 from gnnswap.data.info import FileOptions
 
-RESULTS_VERSION = 1
-"""Raise it when a change to the core makes the same spec give other numbers."""
-
 Kind = Literal["regression", "custom", "student", "script", "reference"]
+RESULTS_VERSIONS: Mapping[Kind, int] = {
+    "regression": 2,
+    "student": 2,
+    "reference": 2,
+    "custom": 1,
+    "script": 1,
+}
+"""Raise a kind's version when a change to the core makes the same spec give other numbers."""
 Side = Literal["upstream", "plugin"]
 Amount = Annotated[float, Meta(ge=0, lt=1e100)]
 Count = Annotated[int, Meta(ge=0, le=2**62)]
@@ -35,6 +40,8 @@ class DataSummary:
     """Where the scored labels come from: measured, surrogate, proxy and so on."""
     higher_is_better: bool
     train_higher_is_better: bool
+    notes: tuple[str, ...] = ()
+    """What a reader should know about a user's file, such as its unused columns."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,6 +83,8 @@ class RunIdentity:
     seed: int
     layer_options: Mapping[str, Any]
     recipe: Mapping[str, Any]
+    changed_from: Mapping[str, Any] | None = None
+    """The host's own value of each option that `recipe` changes. None if that is not known."""
     data: DataSummary
     provenance: Provenance
     data_file: DataFileUse | None = None
@@ -105,6 +114,8 @@ class RunSpec(RunIdentity):
     """About what the run needs. It limits how many runs go at once."""
     staged_data: Path | None = None
     """The loaded data set. The file lasts as long as the command."""
+    modules: Mapping[str, str] = field(default_factory=dict)
+    """The local modules that `files` import: each one's path, and the folder that it is imported from."""
     teacher: Path | None = None
     """For a student: the result folder of its teacher."""
     directory: Path | None = None

@@ -3,6 +3,7 @@
 import dataclasses
 import importlib.util
 import pickle
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +11,9 @@ import numpy as np
 
 from gnnswap.data.graphs import Dataset
 from gnnswap.data.info import DatasetInfo
-from gnnswap.data.structure import fingerprints, is_chains
+from gnnswap.data.sameness import assign_blocks, identities, keep_together
+from gnnswap.data.structure import is_chains
+from gnnswap.data.user.notes import file_notes
 from gnnswap.errors import InputError, Unavailable
 from gnnswap.plan.spec import DataSummary
 from gnnswap.pointers import resolve
@@ -19,10 +22,31 @@ from gnnswap.settings import Settings
 
 @dataclass(frozen=True)
 class Staged:
+    """A data set, ready for all the runs of a command."""
+
     dataset: Dataset
-    summary: DataSummary
-    checksum: str
-    path: Path
+    same: np.ndarray
+    """Equal for graphs that stand for the same thing."""
+    blocks: np.ndarray
+
+    @classmethod
+    def of(cls, dataset: Dataset, family: str, join_twins: bool) -> "Staged":
+        same = identities(dataset, family)
+        if join_twins and "split" not in dataset.columns:
+            dataset = keep_together(dataset, same)
+        return cls(dataset, same, assign_blocks(dataset, same))
+
+    def write(self, folder: Path) -> Path:
+        with tempfile.NamedTemporaryFile(suffix=".pickle", dir=folder, delete=False) as stream:
+            pickle.dump(self, stream, pickle.HIGHEST_PROTOCOL)
+        return Path(stream.name)
+
+
+def read_staged(path: Path | None) -> Staged:
+    """Unpickling is safe, as only `Staged.write` makes the file, in a private folder."""
+    assert path is not None
+    with path.open("rb") as stream:
+        return pickle.load(stream)
 
 
 def load_dataset(info: DatasetInfo, targets: tuple[str, ...], settings: Settings) -> Dataset:
@@ -53,9 +77,8 @@ def _checked(info: DatasetInfo, dataset: Dataset, name: str, labels: np.ndarray)
     return labels
 
 
-def stage(info: DatasetInfo, target: str, train_target: str, settings: Settings, folder: Path) -> Staged:
-    dataset = load_dataset(info, (target, train_target), settings)
-    summary = DataSummary(
+def summarise(info: DatasetInfo, dataset: Dataset, target: str, train_target: str) -> DataSummary:
+    return DataSummary(
         family=info.family,
         graphs=len(dataset),
         mean_nodes=float(dataset.node_counts.mean()),
@@ -64,22 +87,5 @@ def stage(info: DatasetInfo, target: str, train_target: str, settings: Settings,
         labels=info.target(target).labels,
         higher_is_better=info.target(target).higher_is_better,
         train_higher_is_better=info.target(train_target).higher_is_better,
+        notes=tuple(file_notes(info, dataset)) if info.path else (),
     )
-    checksum = dataset.checksum()
-    return Staged(dataset, summary, checksum, write_staged(dataset, checksum, folder))
-
-
-def write_staged(dataset: Dataset, checksum: str, folder: Path) -> Path:
-    path = folder / f"{checksum}.pickle"
-    if not path.exists():
-        with path.open("wb") as stream:
-            pickle.dump(dataset, stream, pickle.HIGHEST_PROTOCOL)
-            pickle.dump(fingerprints(dataset), stream, pickle.HIGHEST_PROTOCOL)
-    return path
-
-
-def read_staged(path: Path | None) -> tuple[Dataset, np.ndarray]:
-    """The data set and its graphs' fingerprints. Unpickling is safe, as the folder is private."""
-    assert path is not None
-    with path.open("rb") as stream:
-        return pickle.load(stream), pickle.load(stream)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from gnnswap.data.graphs import Dataset
 from gnnswap.data.splits import Split, settle
 from gnnswap.data.units import Scaling
@@ -37,13 +39,20 @@ class Run:
     """Takes the steps done and the steps in all."""
     speed_patches: frozenset[str] = frozenset()
     """The names of those that are active."""
+    rotates_groups: bool = True
+    """False for a stored run of results version 1, whose held-out groups were drawn at random."""
 
     def uses(self, patch: SpeedPatch) -> bool:
         return patch.name in self.speed_patches
 
     def settle(self, proposed: Split, dataset: Dataset) -> Split:
         """The upstream's split, unless the data set has a split or group column, which wins."""
-        return settle(proposed, dataset, self.recipe["train_size"], self.seed)
+        turn = self.seed + self.recipe.get("fold", 0) if self.rotates_groups else None
+        return settle(proposed, dataset, self.recipe["train_size"], self.seed, turn)
+
+    def scaling(self, labels: np.ndarray) -> Scaling:
+        """Standardises the training labels, on a log scale if they need one and `as_published` is off."""
+        return Scaling.of(labels) if self.recipe["as_published"] else Scaling.choose(labels)
 
     def track(self, loader: Any, epochs: int) -> Any:
         """`loader`, reporting progress as a loop that the plugin does not own goes through it."""

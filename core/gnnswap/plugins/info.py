@@ -45,6 +45,8 @@ class Preset:
 
     target: str | None = None
     recipe: Recipe = field(default_factory=dict)
+    shortened: bool = False
+    """The recipe is cut down from the published one, so reports list it as a change."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +65,8 @@ class PluginInfo:
     options: tuple[Option, ...] = ()
     presets: Mapping[str, Preset] = field(default_factory=dict)
     """By data set name or family."""
+    file_recipe: Recipe = field(default_factory=dict)
+    """Defaults for a user's file, which win over those of its family."""
     train_target: Callable[[str], str] | None = None
     """From the scored target to the one trained on by default, where the protocol has two."""
     references: tuple[Reference, ...] = ()
@@ -80,7 +84,9 @@ class PluginInfo:
         """A user's file gets its family's hyperparameters, but not what belongs to the bundled labels."""
         if dataset.path:
             recipe = self.presets.get(dataset.family, Preset()).recipe
-            return Preset(recipe={name: value for name, value in recipe.items() if name != "train_size"})
+            return Preset(
+                recipe={**{k: v for k, v in recipe.items() if k != "train_size"}, **self.file_recipe}
+            )
         return self.presets.get(dataset.name) or self.presets.get(dataset.family) or Preset()
 
     def seam_for(self, recipe: Recipe, layer: "LayerChoice") -> Seam:

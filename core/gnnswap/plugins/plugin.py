@@ -1,8 +1,10 @@
 """One loaded plugin: typed calls of its hooks, and the options of its recipe."""
 
+import hashlib
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 import pluggy
@@ -34,13 +36,24 @@ DEFAULT_LOOP_OPTIONS = (
 )
 
 
+def hash_files(paths: Iterable[Path]) -> str:
+    return hashlib.sha256(b"\0".join(path.read_bytes() for path in paths)).hexdigest()
+
+
 class Plugin:
     """A module with hooks. One that only registers layers or data sets is not a host."""
 
-    def __init__(self, module: Any, origin: str, source_hash: str | None) -> None:
+    def __init__(
+        self, module: Any, origin: str, own: Sequence[Path] = (), imported: Sequence[Path] = ()
+    ) -> None:
         self.origin = origin
-        self.source_hash = source_hash
+        self.sources = (*own, *imported)
+        self.imported = tuple(imported)
+        """The local modules that a user's plugin imports, directly or not."""
+        self.source_hash = hash_files(self.sources) if own else None
         """The hash of a user's code, which can change while its results version stays the same."""
+        self.own_hash = hash_files(own) if own else None
+        """The same without `imported`, which is what records of format 1 hold."""
         self._manager = pluggy.PluginManager(hookspecs.PROJECT)
         self._manager.add_hookspecs(hookspecs)
         try:

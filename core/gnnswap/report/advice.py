@@ -58,7 +58,7 @@ def _declared(found: Findings) -> Iterator[str]:
         if each.verdict is Verdict.NONE:
             yield f"Declared beforehand: {each.layer} against {each.against} has no verdict."
         elif each.verdict is Verdict.NOT_SEPARABLE:
-            needs = f"; that would take {seed_count(each.seeds_needed)} seeds" if each.seeds_needed else ""
+            needs = f"; that would take {_needs(each)}" if each.seeds_needed or each.needs_more_graphs else ""
             yield f"Declared beforehand: {each.layer} is not separable from {each.against}{needs}."
         else:
             yield f"Declared beforehand: {_gain(found, each)}"
@@ -84,9 +84,9 @@ def _against_baseline(found: Findings) -> Iterator[str]:
     others = [each.layer for each in better[_GAINS_SPELT_OUT:] if not _caveats(found, each.layer)]
     yield from (_gain(found, each) for each in better if each.layer not in others)
     if others:
-        yield f"{listed(others)} also beat{'s' if len(others) == 1 else ''} {baseline}."
+        yield f"{listed(others)} also beat{'s' if len(others) == 1 else ''} {baseline}{_scope(found)}."
     if worse:
-        yield f"{baseline} beats {listed(each.layer for each in worse)}."
+        yield f"{baseline} beats {listed(each.layer for each in worse)}{_scope(found)}."
     if unclear:
         other = "other " if better or worse or len(rest) < len(found.versus) else ""
         yield f"No {other}layer is separable from {baseline}, which does not show that they are equal."
@@ -94,14 +94,32 @@ def _against_baseline(found: Findings) -> Iterator[str]:
         if hopeful and not better and (gap := hopeful[0].difference):
             yield (
                 f"If the gap of {found.precision.plain(abs(gap.mean))} in favour of {hopeful[0].layer} is "
-                f"real, showing it would take {seed_count(hopeful[0].seeds_needed)} seeds."
+                f"real, showing it would take {_needs(hopeful[0])}."
             )
     untested = [each for each in untested if found.rows[each.layer].score]
     if few := [c.layer for c in untested if c.difference is None or c.difference.n < FEWEST_SEEDS]:
         whom = "" if len(few) == len(found.versus) else f" on {listed(few)}"
         yield f"There is no verdict{whom}: that takes {FEWEST_SEEDS} seeds in common with {baseline}."
-    if fixed := [each.layer for each in untested if each.layer not in few]:
+    noises = {
+        each.layer: each.difference.noise for each in untested if each.difference and each.layer not in few
+    }
+    if narrow := [layer for layer, noise in noises.items() if noise and noise.units < FEWEST_SEEDS]:
+        yield (
+            f"There is no verdict on {listed(narrow)}: each run scores only a few groups or graphs, and that "
+            f"takes {FEWEST_SEEDS} test sets that do not overlap."
+        )
+    if fixed := [layer for layer in noises if layer not in narrow]:
         yield f"There is no verdict on {listed(fixed)}: the scores do not change with the seed."
+
+
+def _needs(comparison: Comparison) -> str:
+    if comparison.needs_more_graphs:
+        return "more graphs, as no number of seeds would do"
+    return f"{seed_count(comparison.seeds_needed)} seeds"
+
+
+def _scope(found: Findings) -> str:
+    return " on this data set only" if found.this_data_only else ""
 
 
 def _gain(found: Findings, comparison: Comparison) -> str:
@@ -117,9 +135,9 @@ def _gain(found: Findings, comparison: Comparison) -> str:
         )
         if ours and theirs
     ]
-    cost = f" at {listed(ratios)}" if ratios else ""
+    cost = f"{',' if found.this_data_only else ''} at {listed(ratios)}" if ratios else ""
     gap = _gap(found, comparison.difference)
-    return f"{winner.name} beats {loser.name} by {gap}{cost}{_but(found, winner)}."
+    return f"{winner.name} beats {loser.name} by {gap}{_scope(found)}{cost}{_but(found, winner)}."
 
 
 def _gap(found: Findings, difference: Estimate) -> str:
@@ -142,12 +160,13 @@ def _but(found: Findings, row: ScoreRow) -> str:
 def _lead(found: Findings) -> Iterator[str]:
     if (lead := found.lead) is None:
         return
+    scope = _scope(found)
     if lead.best is not None:
         others = "every other" + ("" if all(row.score for row in found.rows.values()) else " with a score")
-        yield f"The best layer here is {lead.best}, which beats {others}{_but(found, lead.leader)}."
+        yield f"The best layer here is {lead.best}, which beats {others}{scope}{_but(found, lead.leader)}."
     elif len(lead.tied) == 1:
         yield (
-            f"{lead.leader.name} beats every other layer on the seeds that it finished, but it lost "
+            f"{lead.leader.name} beats every other layer on the seeds that it finished{scope}, but it lost "
             f"{lead.leader.lost} of {lead.leader.tried}, so it is not named best."
         )
     elif len(lead.tied) == len(found.rows):
@@ -167,12 +186,12 @@ def _context(found: Findings) -> Iterator[str]:
         models = listed(row.name for row in found.no_gnn if row.score)
         yield (
             f"{layer} beats {models} on simple graph features ({ours} against {theirs} for {model})"
-            f"{_but(found, contest.layer)}."
+            f"{_scope(found)}{_but(found, contest.layer)}."
         )
     elif contest.verdict is Verdict.WORSE:
         yield (
             f"With this recipe a GNN is not worth it: {model} on simple graph features beats every layer "
-            f"({theirs} against {ours} for {layer})."
+            f"({theirs} against {ours} for {layer}){_scope(found)}."
         )
     else:
         why = "cannot be tested on these seeds" if contest.verdict is Verdict.NONE else "does not settle it"

@@ -4,21 +4,25 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from gnnswap.analysis.across import Across
+from gnnswap.analysis.costs import middle
 from gnnswap.analysis.findings import Findings
-from gnnswap.analysis.scores import ScoreRow, middle
+from gnnswap.analysis.protocol import describe_recipe, describe_split
+from gnnswap.analysis.scores import ScoreRow
 from gnnswap.analysis.summary import Analysis
 from gnnswap.analysis.tasks import STAND_IN_LABELS
 from gnnswap.analysis.verdicts import Comparison, Verdict
 from gnnswap.layers.info import UPSTREAM
 from gnnswap.report.advice import advise, advise_across
 from gnnswap.report.numbers import figures, p_value, parameter_count, seed_count
+from gnnswap.results.record import ERRORS
 from gnnswap.text import counted, listed
 
 LEGEND = (
-    "± is a 95% t interval over seeds, uncorrected. Differences are paired by seed, and verdicts are "
+    "± is an uncorrected 95% interval. It allows for the seeds and for which graphs are in the data, unless "
+    "a verdict says that it holds on this data set only. Differences are paired by seed, and verdicts are "
     "Holm-corrected within each task. params counts the swapped layers, ms is latency per graph and MB is "
-    "peak memory. Every layer ran with the host's recipe, so this measures drop-in use, not each layer at "
-    "its best."
+    "peak memory. All the layers of a task share one recipe, so this measures drop-in use, not each layer "
+    "at its best."
 )
 
 
@@ -69,6 +73,7 @@ def task_section(found: Findings) -> Section:
         notes.append(f"[{number}] {caveat.text}")
         for layer in caveat.layers:
             flags[layer].append(str(number))
+    notes += [describe_recipe(found.task), describe_split(found.task)]
     notes += [caveat.text for caveat in found.caveats if not caveat.layers]
     names = [f"{name} [{','.join(numbers)}]" if numbers else name for name, numbers in flags.items()]
     tables = (_scores_table(found, names), *([_declared_table(found)] if found.declared else []))
@@ -135,6 +140,8 @@ def _subtitle(found: Findings) -> str:
         parts.append(f"{train:,.0f} trained on, {test:,.0f} scored")
     if task.setting["train_target"] != task.setting["target"]:
         parts.append(f"trained on {task.setting['train_target']}")
+        if found.metric.name in ERRORS:
+            parts.append("errors are measured against that target")
     if len(folds := {record.fold for record in task.records}) > 1:
         parts.append(f"{len(folds)} folds averaged within a seed")
     return "; ".join(parts)
@@ -194,7 +201,9 @@ def _comparison_columns(found: Findings, comparisons: Sequence[Comparison | None
     cells: dict[str, Callable[[Comparison], str]] = {
         "difference": lambda each: found.precision.with_margin(each.difference, "+"),
         "Holm p": lambda each: p_value(each.p_holm),
-        "seeds needed": lambda each: seed_count(each.seeds_needed),
+        "seeds needed": lambda each: (
+            "more graphs" if each.needs_more_graphs else seed_count(each.seeds_needed)
+        ),
     }
     return {
         title: _column(title, (cell(each) if each else "" for each in comparisons))

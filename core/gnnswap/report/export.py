@@ -7,6 +7,7 @@ from typing import Any
 
 from gnnswap.analysis.across import Across
 from gnnswap.analysis.findings import Findings
+from gnnswap.analysis.protocol import describe_recipe, describe_split
 from gnnswap.analysis.scores import ScoreRow
 from gnnswap.analysis.statistics import Estimate
 from gnnswap.analysis.summary import Analysis
@@ -22,7 +23,7 @@ COLUMNS = (
     *("against", "pairs", "difference", "difference_low", "difference_high"),
     *("p", "p_holm", "verdict", "seeds_needed", "best", "tied"),
     *("layer_parameters", "total_parameters", "latency_ms_per_graph", "peak_memory_mb", "train_seconds"),
-    "marks",
+    *("marks", "needs_more_graphs", "this_data_only", "recipe", "split", "hardware"),
 )
 
 
@@ -59,6 +60,10 @@ def _task(found: Findings) -> dict[str, Any]:
         "labels": found.task.example.data.labels,
         "metric": found.metric.name,
         "higher_is_better": found.metric.higher_is_better,
+        "this_data_only": found.this_data_only,
+        "recipe": describe_recipe(found.task),
+        "split": describe_split(found.task),
+        "hardware": found.task.environment,
     }
 
 
@@ -127,6 +132,7 @@ def _comparison(comparison: Comparison | None) -> dict[str, Any]:
         "p_holm": comparison.p_holm if comparison else None,
         "verdict": comparison.verdict.value if comparison else None,
         "seeds_needed": comparison.seeds_needed if comparison else None,
+        "needs_more_graphs": comparison.needs_more_graphs if comparison else None,
     }
 
 

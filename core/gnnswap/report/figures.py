@@ -13,12 +13,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from gnnswap.analysis.costs import middle
 from gnnswap.analysis.findings import Findings
-from gnnswap.analysis.scores import Metric, middle, usable
+from gnnswap.analysis.scores import Metric, mixes_units, usable
 from gnnswap.analysis.summary import Analysis
 from gnnswap.analysis.tasks import setting_key
 from gnnswap.report import plots
 from gnnswap.results.record import PREDICTIONS
+from gnnswap.results.store import damaged_file
 
 _TRAIN_SIZE = "recipe.train_size"
 _DPI = 200
@@ -92,14 +94,14 @@ def _stem(number: int, found: Findings) -> str:
 def _of_task(found: Findings, stem: str, problems: list[str]) -> Iterator[Picture]:
     task = found.task.name
     caption = (
-        "Means with uncorrected 95% t intervals; the ticks under them are the single seeds. ▲ is better than "
+        "Means with uncorrected 95% intervals; the ticks under them are the single seeds. ▲ is better than "
         "the baseline and ▼ worse, after Holm's correction."
     )
     yield Picture(f"{stem}-intervals", caption, task, partial(plots.intervals, found))
     if timed := [row for row in found.rows.values() if row.score and row.costs.latency_ms_per_graph]:
         caption = (
             "Score against latency, with 95% intervals. Filled points are on the Pareto front: no layer has "
-            "both a better mean and a lower latency. The front ignores seed noise."
+            "both a better mean and a lower latency. The front ignores the intervals."
         )
         yield Picture(f"{stem}-latency", caption, task, partial(plots.latency, found, timed))
     yield from _predictions(found, stem, problems)
@@ -113,19 +115,23 @@ def _predictions(found: Findings, stem: str, problems: list[str]) -> Iterator[Pi
     run = runs[(len(runs) - 1) // 2][1]
     if found.task.setting["kind"] != "regression" or not run.path or not (run.path / PREDICTIONS).exists():
         return
+    if mixes_units(run, "mae"):
+        return
+    if damaged := damaged_file(run):
+        problems.append(f"{damaged} is damaged, so its run is not drawn.")
+        return
     try:
-        table = pd.read_csv(run.path / PREDICTIONS, usecols=["target", "prediction"], dtype=float)
+        table = pd.read_csv(run.path / PREDICTIONS, usecols=lambda name: name != "id", dtype=float)
+        true = table["target" if run.target == run.train_target else "train_target"].to_numpy()
         if table.empty or not np.isfinite(table.to_numpy()).all():
             raise ValueError("it must hold two finite numbers for each graph")
-    except (OSError, ValueError) as error:
+    except (OSError, KeyError, ValueError) as error:
         problems.append(f"{run.path / PREDICTIONS} cannot be read: {error}")
         return
     title = f"{row.name}, seed {run.seed}" + ("" if run.fold is None else f", fold {run.fold}")
     which = "the best layer" if found.lead and found.lead.best else "the layer with the leading mean"
     caption = f"Predicted against true for the median run of {which}. On the dashed line the two are equal."
-    draw = partial(
-        plots.predictions, found, title, table["target"].to_numpy(), table["prediction"].to_numpy()
-    )
+    draw = partial(plots.predictions, found, title, true, table["prediction"].to_numpy())
     yield Picture(f"{stem}-predictions", caption, found.task.name, draw)
 
 

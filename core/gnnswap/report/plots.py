@@ -13,6 +13,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, NullLocato
 from matplotlib.transforms import Bbox
 
 from gnnswap.analysis.findings import Findings
+from gnnswap.analysis.protocol import recipe_changes
 from gnnswap.analysis.scores import ScoreRow
 from gnnswap.analysis.statistics import Estimate, pareto_front, ranks
 from gnnswap.analysis.verdicts import Verdict
@@ -44,7 +45,7 @@ def heat_map(tasks: Sequence[Findings]) -> Figure:
     places = [_places(found) for found in tasks]
     names = {name for found in tasks for name in found.rows}
     layers = sorted(names, key=lambda n: (np.mean([p[n] for p in places if n in p] or [2]), n))
-    labels = [_wrapped(found.task.name, 30) for found in tasks]
+    labels = [_wrapped(_title(found), 30) for found in tasks]
     row_height = 0.12 + 0.16 * max(label.count("\n") + 1 for label in labels)
     size = (3.2 + 0.72 * len(layers), 1.5 + row_height * len(tasks))
     axes = _axes(f"Mean {tasks[0].metric}", size)
@@ -77,7 +78,7 @@ def intervals(found: Findings) -> Figure:
     rows = [*layers, *(row for row in found.no_gnn if row.score)]
     baseline = found.baseline if found.baseline and found.baseline.score and len(rows) > 1 else None
     figure = Figure((_WIDTH + (0.8 if baseline else 0), 1.3 + 0.3 * len(rows)), layout="constrained")
-    figure.suptitle(_wrapped(found.task.name, 60))
+    figure.suptitle(_wrapped(_title(found), 60))
     panels = figure.subplots(1, 2 if baseline else 1, sharey=True, squeeze=False)[0]
     for y, row in enumerate(rows):
         assert row.score
@@ -105,7 +106,7 @@ def latency(found: Findings, rows: Sequence[ScoreRow]) -> Figure:
     front = pareto_front(costs, [found.metric.merit(score.mean) for score in scores])
     crowded = len(rows) > _MOST_LABELS
     size = (_WIDTH + 1.2, max(3.8, 1.2 + 0.19 * len(rows))) if crowded else (_WIDTH, 3.5)
-    axes = _axes(found.task.name, size)
+    axes = _axes(_title(found), size)
     path = [costs[i] for i in front], [scores[i].mean for i in front]
     lines = axes.step(*path, where="post", color=_BLUE, lw=1.2, label="Pareto front of the means")
     points = [(cost, score.mean) for cost, score in zip(costs, scores, strict=True)]
@@ -136,14 +137,14 @@ def latency(found: Findings, rows: Sequence[ScoreRow]) -> Figure:
 
 
 def predictions(found: Findings, run: str, true: np.ndarray, predicted: np.ndarray) -> Figure:
-    axes = _axes(found.task.name, (_WIDTH, 3.9))
+    axes = _axes(_title(found), (_WIDTH, 3.9))
     axes.set_title(_wrapped(run, 60), size=9)
     opacity = float(np.clip(30 / np.sqrt(len(true)), 0.05, 0.8))
     size = 2 if len(true) > 1000 else 4
     axes.plot(true, predicted, "o", ms=size, mew=0, alpha=opacity, color=_BLUE, rasterized=True)
     centre = float(np.median(true))
     axes.axline((centre, centre), slope=1, color=_INK, lw=0.8, ls="--")
-    target, labels = _name(found.task.setting["target"]), _name(found.task.example.data.labels)
+    target, labels = _name(found.task.setting["train_target"]), _name(found.task.example.data.labels)
     axes.set(xlabel=f"{target} ({labels} labels)", ylabel="predicted")
     return _figure(axes)
 
@@ -175,6 +176,17 @@ def learning_curves(title: str, tasks: Sequence[tuple[float, Findings]]) -> Figu
     names = [f"{_name(name)} (no GNN)" if context else _layer_name(name, founds) for context, name in curves]
     axes.figure.legend(lines, names, loc="outside right center")
     return _figure(axes)
+
+
+def _title(found: Findings) -> str:
+    """A figure travels without the report's notes, so its title has the settings that were changed."""
+    changes = [change.partition(" (not ")[0] for change in recipe_changes(found.task) or ()]
+    name, bracket, labels = (
+        found.task.name.rpartition(" (")
+        if found.task.name.endswith(" labels)")
+        else (found.task.name, "", "")
+    )
+    return ", ".join([name, *(change for change in changes if change not in name)]) + bracket + labels
 
 
 def _axes(title: str, size: tuple[float, float]) -> Axes:

@@ -11,11 +11,12 @@ from typing import Any
 from gnnswap.errors import InputError
 from gnnswap.output import write_whole
 from gnnswap.results.record import Record, parse_record
+from gnnswap.results.redacting import redact
 from gnnswap.text import spreadsheet_text
 
 TABLE = "records.csv.gz"
 MAX_BYTES = 256 << 20
-"""The limit on the unpacked table, which is about 200,000 runs."""
+"""The limit on the unpacked table, which is about 35,000 runs."""
 
 _SPREAD = (
     *("metrics", "higher_is_better", "upstream_metrics", "swap", "cost", "split", "training", "context"),
@@ -28,7 +29,7 @@ def write_table(records: Iterable[Record], path: Path) -> None:
     """The same records give the same bytes. The table is replaced whole or not at all."""
     import pandas as pd  # slow to import, and most commands meet no table
 
-    rows = [dict(_cells(record.document)) for record in records]
+    rows = [dict(_cells(redact(record))) for record in records]
     table = pd.DataFrame(rows, dtype=object)
     text = table.to_csv(columns=sorted(table.columns, key=_place), index=False, lineterminator="\n").encode()
     if len(text) > MAX_BYTES:
@@ -100,7 +101,7 @@ def _cell(value: Any) -> str:
     """The value as JSON. Text has no quotes, unless it could be mistaken for a value or a formula."""
     if isinstance(value, str) and value.isprintable() and value == _value(value) == spreadsheet_text(value):
         return value or '""'
-    return json.dumps(value)
+    return json.dumps(value, separators=(",", ":"))
 
 
 def _value(cell: str) -> Any:

@@ -5,7 +5,7 @@ from pathlib import Path
 from gnnswap.errors import InputError
 from gnnswap.results.packed import TABLE, read_table
 from gnnswap.results.record import MODEL, RESULT, Record, read_record
-from gnnswap.results.store import run_folders
+from gnnswap.results.store import damaged_file, run_folders
 
 
 def read_results(place: Path, problems: list[str]) -> list[Record]:
@@ -47,6 +47,10 @@ def read_model_record(folder: Path) -> Record:
         raise InputError(f"The run in {folder} failed, so it has no model: {record.error}")
     if not (folder / MODEL).is_file():
         raise InputError(f"The run in {folder} has no {MODEL}.")
+    if damaged := damaged_file(record):
+        raise InputError(
+            f"{damaged} is damaged or missing. Repeat the command that made this run, to train it again."
+        )
     return record
 
 

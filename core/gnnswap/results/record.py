@@ -4,21 +4,39 @@ import dataclasses
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
+from msgspec import Meta
 
+from gnnswap.data.files import sha256
 from gnnswap.errors import InputError
 from gnnswap.plan.spec import Amount, Count, Kind, RunIdentity, RunSpec
 
-FORMAT = 1
+FORMAT = 2
+"""Format 2 only adds fields, so a record of format 1 is read as one that lacks them."""
 RESULT, PREDICTIONS, MODEL, LOG = "result.json", "predictions.csv", "model.pt", "log.txt"
 SCRIPT_TASK = "exec"
 STUDENT_VERSION = "student_results_version"
-"""The layer option by which format 1 tells a student from the other runs of its teacher's task."""
+"""The layer option by which a stored record tells a student from the other runs of its teacher's task."""
+
+ERRORS = ("mae", "mape", "rmse", "r2")
+"""The core's metrics that are in label units. The others use only the order of the predictions."""
 
 Scores = dict[str, float | None]
 """Values by metric. An undefined value is None."""
+Shifts = dict[str, list[Annotated[float, Meta(ge=-1.7e308, le=1.7e308)]]]
+"""By metric, how far it moves when each scored block of graphs is left out."""
+_SECTIONS = (
+    "metrics",
+    "higher_is_better",
+    "upstream_metrics",
+    "swap",
+    "cost",
+    "split",
+    "training",
+    "context",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +58,8 @@ class Cost:
     train_seconds: Amount | None = None
     latency_ms_per_graph: Amount | None = None
     peak_memory_mb: Amount | None = None
+    hardware: str | None = None
+    """The processor or GPU."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +68,32 @@ class SplitSummary:
     validation: Count | None = None
     test: Count | None = None
     duplicate_share: Amount | None = None
+    unseen_share: Amount | None = None
+    kind: Literal["random", "groups", "column"] | None = None
+    test_set: str | None = None
+    """A hash that is equal for runs that scored the same graphs."""
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """What the report needs to allow for the luck of which graphs are in the data."""
+
+    scored: Annotated[tuple[Annotated[int, Meta(ge=0, lt=100)], ...], Meta(min_length=1)]
+    """The blocks that hold a scored graph."""
+    count: Annotated[int, Meta(ge=1, le=100)]
+    """The number of blocks in the data set."""
+    metrics: Shifts
+    context: dict[str, Shifts]
+
+    @classmethod
+    def of(cls, everyones: Any, scored: Any, metrics: Shifts, context: dict[str, Shifts]) -> "Blocks":
+        """From arrays with the block of each graph of the data set, and of each scored graph."""
+        return cls(tuple(sorted(set(scored.tolist()))), int(everyones.max()) + 1, metrics, context)
+
+    def __post_init__(self) -> None:
+        lengths = {len(each) for shifts in (self.metrics, *self.context.values()) for each in shifts.values()}
+        if lengths - {len(self.scored)} or max(self.scored) >= self.count:
+            raise ValueError("each metric needs one shift for each scored block")
 
 
 @dataclass(frozen=True)
@@ -68,6 +114,7 @@ class Measured:
 
     metrics: Scores = field(default_factory=dict)
     higher_is_better: dict[str, bool] = field(default_factory=dict)
+    undefined_because: str | None = None
     upstream_metrics: Scores = field(default_factory=dict)
     swap: SwapSummary = SwapSummary()
     cost: Cost = Cost()
@@ -75,6 +122,7 @@ class Measured:
     training: dict[str, Any] = field(default_factory=dict)
     context: dict[str, Scores] = field(default_factory=dict)
     """The scores of the baselines with no GNN."""
+    blocks: Blocks | None = None
     departures: tuple[str, ...] = ()
 
 
@@ -82,6 +130,8 @@ class Measured:
 class Record(Measured, RunIdentity):
     status: Literal["ok", "failed"]
     error: str | None
+    checksums: dict[str, str] = field(default_factory=dict)
+    """The SHA-256 of the model and of the predictions, by file name."""
     script: ScriptNotes
     document: dict[str, Any]
     """The JSON as it was read, with any fields that this release does not know. It is what gets written."""
@@ -94,21 +144,23 @@ class Record(Measured, RunIdentity):
 
     @property
     def key(self) -> str:
-        """The hash that ends the name of the run's folder."""
-        return self._hash(self.document["provenance"])
+        """The hash that ends the name of the run's folder. A packed row states it, if it hides part of it."""
+        return str(self.document.get("key") or self._hash(self.document["provenance"]))
 
     @property
     def spec(self) -> RunSpec:
         return RunSpec(**_fields(self, RunIdentity))
 
 
-def make_record(spec: RunSpec, outcome: Measured | str) -> Record:
-    """The record of a finished run, or of one that failed with the message `outcome`."""
+def make_record(spec: RunSpec, outcome: Measured | str, folder: Path | None = None) -> Record:
+    """The record of a run that wrote its files into `folder`, or that failed with the message `outcome`."""
     failed = isinstance(outcome, str)
     identity = _fields(spec, RunIdentity)
     identity["kind"] = identity.pop("task_type")
     sections = _fields(Measured() if failed else outcome, Measured)
     sections |= {name: {} for name in ("swap", "cost", "split") if sections[name] == getattr(Measured, name)}
+    files = [folder / name for name in (MODEL, PREDICTIONS) if folder and (folder / name).exists()]
+    sections["checksums"] = {file.name: sha256(file) for file in files}
     head = {"format": FORMAT, "status": "failed" if failed else "ok", "error": outcome if failed else None}
     document = json.loads(json.dumps(msgspec.to_builtins(head | identity | sections), allow_nan=False))
     return parse_record(document, f"The record of {spec}")
@@ -122,7 +174,7 @@ def parse_record(document: Any, origin: object, path: Path | None = None) -> Rec
         raise InputError(
             f"{origin} has format {document['format']}, newer than this gnnswap's {FORMAT}. Upgrade it."
         )
-    if missing := [name for name in ("kind", *Measured.__dataclass_fields__) if name not in document]:
+    if missing := [name for name in ("kind", *_SECTIONS) if name not in document]:
         raise InputError(f"{origin} is damaged: it lacks {', '.join(missing)}.")
     derived = {
         "kind": _kind_of(document),

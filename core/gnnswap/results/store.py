@@ -4,16 +4,18 @@ import os
 import re
 import shutil
 import tempfile
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock
 
+from gnnswap.data.files import sha256
 from gnnswap.errors import InputError
 from gnnswap.plan.spec import RunSpec
 from gnnswap.results.packed import TABLE, read_table
-from gnnswap.results.record import RESULT, Record, read_record
+from gnnswap.results.record import MODEL, RESULT, Record, read_record
 
 _SCRATCH = ".work"
 _RUN_FOLDER = re.compile(r"seed\d+-[0-9a-f]{12}")
@@ -44,7 +46,7 @@ class Store:
         """The spec's record if it ran to the end. A failed or damaged one is to be run again."""
         with suppress(InputError):
             if (record := read_record(self.path(spec))).ok:
-                return record
+                return None if damaged_file(record) else record
         packed = self._packed.get(spec.key)
         return packed if packed and packed.ok else None
 
@@ -76,6 +78,23 @@ class Store:
         if path.exists():
             path.rename(draft.with_name("old"))
         return draft.rename(path)
+
+
+def damaged_file(record: Record) -> Path | None:
+    """The first file of a finished run that is missing, or that is not as it was written."""
+    assert record.path
+    for name, checksum in record.checksums.items():
+        path = record.path / Path(name).name
+        if not path.is_file() or sha256(path) != checksum:
+            return path
+    if not record.checksums and (model := record.path / MODEL).exists():  # format 1 has only torch's own CRCs
+        with (
+            suppress(zipfile.BadZipFile, OSError, ValueError, EOFError, RuntimeError),
+            zipfile.ZipFile(model) as archive,
+        ):
+            return model if archive.testzip() else None
+        return model
+    return None
 
 
 def run_folders(root: Path, problems: list[str]) -> Iterator[Path]:

@@ -5,6 +5,7 @@ from scipy import stats
 from gnnswap.analysis.statistics import (
     MOST_SEEDS,
     Estimate,
+    Noise,
     estimate,
     holm,
     paired_test,
@@ -56,7 +57,7 @@ def test_holm_steps_down_and_keeps_the_order():
 
 def test_power_is_the_share_of_simulated_studies_that_find_the_gap():
     test = stats.ttest_1samp(np.random.default_rng(0).normal(1.5, 1, (20_000, 6)), 0, axis=1)
-    assert power(1.5, 6, 0.01) == pytest.approx(np.mean(test.pvalue < 0.01), abs=0.01)
+    assert power(1.5, Noise(1 / 6, 6), 0.01) == pytest.approx(np.mean(test.pvalue < 0.01), abs=0.01)
 
 
 @pytest.mark.parametrize(
@@ -64,7 +65,7 @@ def test_power_is_the_share_of_simulated_studies_that_find_the_gap():
     [(0.5, 1, 34), (1.0, 1, 10), (3.5, 14, 5), (3.2, 14, 6), (50.0, 1, 4), (1e-4, 1, MOST_SEEDS + 1)],
 )
 def test_seeds_needed(effect, comparisons, needed):
-    assert seeds_needed(Estimate(3, -effect, 1.0, 1.0), comparisons) == needed
+    assert seeds_needed(Estimate(3, -effect, 1.0, Noise(1 / 3, 3)), comparisons) == needed
 
 
 def test_ranks_share_places():

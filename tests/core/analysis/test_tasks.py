@@ -15,7 +15,7 @@ from support.made_up_results import BASE, FAILED, record, report_of, runs, shift
         ({"recipe": {"epochs": 3}}, "epochs=3"),
         ({"data": {"higher_is_better": False}}, "higher_is_better=false"),
         ({"provenance": {"data_checksum": "b" * 64}}, "data_checksum=bbbbbbbb"),
-        ({"provenance": {"results_version": 2}}, "results_version=2"),
+        ({"provenance": {"results_version": 3}}, "results_version=3"),
         ({"provenance": {"plugin_results_version": 2}}, "plugin_results_version=2"),
         ({"provenance": {"upstream_commit": "c" * 40}}, "upstream_commit=cccccccc"),
         ({"provenance": {"plugin_source": "d" * 64}}, "plugin_source=dddddddd"),

@@ -17,7 +17,9 @@ distributed = pytest.importorskip("distributed")
 SCRIPT = Path(__file__).parents[2] / "stored/inputs/train.py"
 LAYER = """
 import gnnswap
-from torch_geometric.nn import LEConv
+import pathlib, sys
+sys.path.insert(0, str(pathlib.Path(__file__).parent))
+from base import LEConv
 
 class Mine(LEConv):
     def forward(self, x, edge_index, edge_attr, batch):
@@ -61,6 +63,7 @@ def test_files_travel_and_a_lost_workers_run_is_retried(train, cluster, tmp_path
     mine.mkdir()
     shutil.copy(TOY, mine / "toy.py")
     (mine / "layer.py").write_text(LAYER)
+    (mine / "base.py").write_text("from torch_geometric.nn import LEConv")
     graphs = [
         {"nodes": ["a"] * n + ["b"], "edges": [[i, i + 1] for i in range(n)], "y": n} for n in range(1, 41)
     ]

@@ -2,6 +2,7 @@
 
 import errno
 import json
+import os
 import signal
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -93,13 +94,17 @@ def test_two_commands_on_one_folder_repeat_nothing(warm, settings, tmp_path, tra
     assert sorted(run["seed"] for run in starts(trace).values()) == [0, 2, 3]
 
 
-@pytest.mark.parametrize(("sent", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
+@pytest.mark.parametrize(
+    ("sent", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130), (signal.SIGTERM, 143)]
+)
 def test_a_stopped_driver_leaves_no_worker_and_the_command_carries_on(
     train, tmp_path, switch, trace, sent, status
 ):
     options = ("--set", "fault=hang", "--set", f"switch={switch}", "--set", f"trace={trace}")
     command = (*ON_TOY, "--seeds", "0-2", "--jobs", 1, *options)
-    with start("run", *command, "--out", tmp_path / "runs") as driver:
+    (tmp_path / "tmp").mkdir()
+    environment = {**os.environ, "TMPDIR": str(tmp_path / "tmp")}
+    with start("run", *command, "--out", tmp_path / "runs", env=environment) as driver:
         try:
             pid = wait_until(lambda: [p for p, run in starts(trace).items() if run["seed"] == 1], "seed 1")[0]
             driver.send_signal(sent)
@@ -107,6 +112,8 @@ def test_a_stopped_driver_leaves_no_worker_and_the_command_carries_on(
         finally:
             driver.kill()
     assert driver.returncode == status
+    if sent != signal.SIGKILL:
+        assert [*tmp_path.glob("tmp/gnnswap-*"), *tmp_path.glob("runs/.work/*/")] == []
     wait_until(
         lambda: is_gone(pid) and is_gone(starts(trace)[pid]["server"]), "the worker and its server to end"
     )

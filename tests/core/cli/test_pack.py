@@ -79,7 +79,7 @@ def test_a_table_deeper_down_does_not_join_the_users_runs(cli, folder):
     [
         (lambda packed: packed[:-20], "cannot be read as a table"),
         (gzip.decompress, "cannot be read as a table"),
-        (lambda p: gzip.compress(gzip.decompress(p).replace(b"\n1,", b"\n2,", 1)), "row 1 has format 2"),
+        (lambda p: gzip.compress(gzip.decompress(p).replace(b"\n2,", b"\n3,", 1)), "row 1 has format 3"),
         (lambda p: gzip.compress(gzip.decompress(p).replace(b",400.0,", b",lots,", 1)), "row 1 is damaged"),
     ],
 )

@@ -86,7 +86,7 @@ def test_stdout_is_csv_alone_and_ids_stay_text(cli, run, tmp_path):
     [
         (
             [PAIR, {**PAIR, "nodes": ["read", "sorts"]}],
-            "line 2: Unknown node label 'sorts'. Did you mean sort?",
+            "line 2: the node label 'sorts' is unseen in training",
         ),
         ([{**PAIR, "nodes": [[1], [2]]}], "line 1: its nodes have no label and 1 features, but the model"),
         (
@@ -133,7 +133,7 @@ def test_pinat_takes_a_file_of_cells_and_nothing_else(cli, train, tmp_path):
     (record,) = train(
         "--plugin", "pinat", "--dataset", path, "--layer", "gcn", "--epochs", 1, "--train-size", 20
     )
-    assert record["split"] == {"train": 20, "validation": 0, "test": 10, "duplicate_share": 0}
+    assert record["split"].items() >= {"train": 20, "validation": 0, "test": 10, "duplicate_share": 0}.items()
     assert_reproduced(cli, Path(record["path"]), path)
     rewired = write(tmp_path / "new.jsonl", [chain(8, nodes=["input", *["none"] * 6, "output"])])
     assert "line 1: pinat takes only nb201 cells" in cli("predict", record["path"], rewired, status=2).stderr

@@ -35,7 +35,7 @@ def test_a_result_folder_is_whole(sweep):
         "log.txt",
     }
     assert {**json.loads((folder / "result.json").read_text()), "path": str(folder)} == record
-    assert (record["format"], record["layer"], record["swap"]["replaced"]) == (1, "gat:dropout=0.5", 2)
+    assert (record["format"], record["layer"], record["swap"]["replaced"]) == (2, "gat:dropout=0.5", 2)
     assert min(record["cost"].values()) > 0
     assert record["context"].keys() == {"ridge", "trees"}
 

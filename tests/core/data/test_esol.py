@@ -17,4 +17,7 @@ def test_labels_are_the_measured_ones(settings):
 def test_layers_that_take_edge_features_get_the_bonds(train):
     records = train("--dataset", "esol", "--layer", "upstream", "--layer", "gen", "--epochs", 1)
     assert [record["swap"]["edge_features"] for record in records] == [False, True]
-    assert records[0]["split"] == {"train": 902, "validation": 0, "test": 226, "duplicate_share": 0}
+    assert (
+        records[0]["split"].items()
+        >= {"train": 902, "validation": 0, "test": 226, "duplicate_share": 0}.items()
+    )

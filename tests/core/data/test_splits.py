@@ -112,3 +112,20 @@ def test_one_group_cannot_be_split():
 def test_a_meaningless_split_is_refused(split, columns, cause):
     with pytest.raises(GnnswapError, match=cause):
         check_split(split, with_columns(**columns))
+
+
+@pytest.mark.parametrize(("sizes", "size"), [([10] * 5, 45), ([40, 30, 20, 10, 5, 5], 60), ([6] * 30, 144)])
+def test_seeds_rotate_through_few_groups(sizes, size):
+    dataset = grouped(sizes)
+    splits = [settle(random_split(len(dataset), size, seed), dataset, size, seed, seed) for seed in range(5)]
+    for split in splits:
+        check_split(split, dataset)
+    assert sorted(row for split in splits for row in split.test) == list(range(len(dataset)))
+    assert {len(split.train) for split in splits} == {min(size, len(dataset) - max(sizes))}
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.lists(st.integers(1, 30), min_size=3, max_size=25), st.integers(0, 99), st.floats(0.3, 0.8))
+def test_rotation_always_gives_a_valid_split(sizes, seed, share):
+    dataset = grouped([*sizes, 4, 4])
+    check_split(settle(random_split(len(dataset), share, seed), dataset, share, seed, seed), dataset)

@@ -72,5 +72,6 @@ def test_what_cannot_be_explained_is_bad_input(runs, cli, tmp_path):
 
 def test_a_split_other_than_the_one_scored_is_refused(runs, cli, tmp_path):
     run = shutil.copytree(runs[1]["teller", "gcn"], tmp_path / "run")
-    (run / "predictions.csv").write_text("id,target,prediction\ng0,0,0\n")
+    record = json.loads((run / "result.json").read_text())
+    (run / "result.json").write_text(json.dumps({**record, "seed": 7}))
     assert "cannot be made again" in cli("explain", run, "--out", tmp_path / "out", status=2).stderr

@@ -9,6 +9,8 @@ from gnnswap.errors import InputError
 from gnnswap.layers.by_class import conv_classes
 from gnnswap.layers.catalog import BUNDLED
 from gnnswap.layers.choose import plain_name
+from gnnswap.plan.planner import choose_layers
+from gnnswap.plugins.registry import Registry
 from gnnswap.swap.streams import current_state, moved_since
 from support.layers import NO_EDGES, choice, edges, features, layer, reach
 
@@ -188,11 +190,37 @@ def behaviour(text):
     return output, sum(weight.numel() for weight in module.parameters() if weight.requires_grad)
 
 
+def behaviour_unless_refused(text):
+    try:
+        choose_layers([text], Registry())
+    except InputError:
+        return None
+    return behaviour(text)
+
+
 @pytest.mark.parametrize("info", [info for info in BUNDLED if info.options], ids=lambda info: info.name)
-def test_every_option_has_an_effect(info):
-    enabling = {"cover": "drop=greedy,", "rate": "drop=random,", "stride": "drop=farthest,cover=1,"}
+def test_every_option_has_an_effect_or_is_refused_whatever_another_is_set_to(info):
+    enabling = {"cover": "drop=greedy", "rate": "drop=random", "stride": "drop=farthest,cover=1"}
+    switches = [f"{o.name}={value}" for o in info.options if o.choices for value in other_values(o)]
     for option in info.options:
-        start = f"{info.name}:{enabling.get(option.name, '')}{option.name}="
-        usual = behaviour(f"{start}{option.default}")
-        for value in other_values(option):
-            assert behaviour(f"{start}{value}") != usual, f"{start}{value}"
+        effective = False
+        own = (f"{option.name}=", *(["drop="] if option.name in enabling else []))
+        for other in [enabling.get(option.name, ""), *(s for s in switches if not s.startswith(own))]:
+            given = [other, *(f"{option.name}={value}" for value in other_values(option))]
+            texts = [",".join(filter(None, [other, each if at else ""])) for at, each in enumerate(given)]
+            seen = [found for text in texts if (found := behaviour_unless_refused(f"{info.name}:{text}"))]
+            assert len(set(seen)) == len(seen), texts
+            effective |= len(seen) > 1
+        assert effective or option.name == "p"
+
+
+def test_gens_power_mean_is_not_the_mean():
+    for text in ("gen:aggr=powermean", "gen:aggr=mean,learn_t=true", "ak:base=gen,base.aggr=powermean"):
+        assert behaviour_unless_refused(text) is None
+    assert len({behaviour(f"gen:aggr={aggr}") for aggr in ("mean", "powermean,p=2", "powermean,p=3")}) == 3
+
+
+def test_an_idle_option_of_a_pyg_class_is_refused():
+    assert behaviour_unless_refused("GeneralConv:attention=true,attention_type=dot_product")
+    with pytest.raises(InputError, match="attention_type has no effect"):
+        choose_layers(["GeneralConv:attention_type=dot_product"], Registry())

@@ -7,7 +7,11 @@ import numpy as np
 import pytest
 from sklearn import metrics as sk
 
-from gnnswap.model.metrics import HIGHER_IS_BETTER, precision, score
+from gnnswap.model.metrics import HIGHER_IS_BETTER, Truth, precision
+
+
+def score(labels, predictions, higher_is_better):
+    return Truth(labels, labels, higher_is_better).score(predictions)
 
 
 def sample(seed, tied):

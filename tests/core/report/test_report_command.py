@@ -71,7 +71,7 @@ def test_stand_in_labels_are_named_in_every_format(cli, tmp_path, form):
 def test_sparse_and_failed_results_are_reported(cli, tmp_path, form):
     script = [*runs("upstream", BASE, kind="script"), *runs("gen", shifted(0.1), kind="script")]
     for made in script:
-        made.update(cost={}, split={}, swap={}, higher_is_better={"loss": False})
+        made.update(blocks=None, cost={}, split={}, swap={}, higher_is_better={"loss": False})
         made["metrics"] = {"loss": made["metrics"]["mae"]}
         made["data"]["mean_nodes"] = 0
     store(tmp_path, [*script, *runs("pna", [FAILED]), *runs("gat", [None, 1e300], dataset="other")])
@@ -88,7 +88,7 @@ def test_sparse_and_failed_results_are_reported(cli, tmp_path, form):
         *(
             json.dumps(record("gen", 9, 0.5, **change))
             for change in (
-                {"format": 2},
+                {"format": 3},
                 {"status": "running"},
                 {"layer": 3},
                 {"recipe": []},

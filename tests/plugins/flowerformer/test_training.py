@@ -47,7 +47,7 @@ def test_a_users_two_cell_file_is_learnt(train, tmp_path):
         *(part for option in options for part in ("--set", option)),
     )
     assert record["swap"]["seam"] == "two_cell.async_mpnn.AttnConv"
-    assert record["training"] == {"calibrated": True, "scored_epoch": 15}
+    assert record["training"] == {"calibrated": True, "log_labels": False, "scored_epoch": 15}
     assert record["metrics"]["kendall_tau"] > 0.4
     assert record["upstream_metrics"]["kendall_tau"] == pytest.approx(record["metrics"]["kendall_tau"])
 
@@ -59,7 +59,8 @@ def test_gen_has_layer_norm_in_the_sweeps_and_its_stored_model_too(train, cli, t
         *("--layer", "gen", "--layer", "gen:norm=layer", "--set", "width=8", "--set", "layers=1"),
     )
     assert gen["metrics"] == variant["metrics"]
-    assert (len(gen["departures"]), variant["departures"]) == (1, [])
+    assert (len(gen["departures"]), len(variant["departures"])) == (2, 1)
+    assert variant["departures"] == ["The warm-up takes 0 epochs, as 30 would fill the run."]
     assert cli("predict", gen["path"], file).stdout == cli("predict", variant["path"], file).stdout
 
 

@@ -74,7 +74,8 @@ def test_teacher_and_students_learn_with_any_layer(train, tmp_path, setting):
             "--dataset",
             "typed",
         ),
-        *("--layer", "upstream" if setting == "inductive" else "pna", "--epochs", 60, "--train-size", 0.5),
+        *(("--layer", "upstream") if setting == "inductive" else ("--layer", "pna", "--train-size", 0.5)),
+        *("--epochs", 60),
         *("--set", f"setting={setting}", "--set", "width=16", "--set", "lr=0.02"),
     )
     assert [(r["kind"], r["swap"]["replaced"]) for r in records] == [("link_prediction", n) for n in (1, 4)]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from gnnswap.data.files import obtain
 from gnnswap.data.graphs import Dataset
 from gnnswap.data.info import DatasetInfo
+from gnnswap.data.structure import fingerprints
 from gnnswap.data.targets import DataFile, Target
 from gnnswap.settings import Settings
 
@@ -21,13 +22,12 @@ _COLUMN = "measured log solubility in mols per litre"
 
 def load(targets: Sequence[str], settings: Settings) -> Dataset:
     """Some molecules are listed twice, or as isomers with one graph; those stay on one side of a split."""
+    from gnnswap.data.sameness import keep_together
     from gnnswap.data.user.reading import read_graphs
-    from gnnswap.data.user.split_columns import join_duplicates
 
     file = read_graphs(obtain(_FILE, settings))
-    groups = join_duplicates(file.graphs, None)
-    columns = {**file.graphs.columns, **({} if groups is None else {"group": groups})}
-    return dataclasses.replace(file.graphs, targets={_TARGET: file.labels(_COLUMN)}, columns=columns)
+    graphs = keep_together(file.graphs, fingerprints(file.graphs))
+    return dataclasses.replace(graphs, targets={_TARGET: file.labels(_COLUMN)})
 
 
 _INFO = DatasetInfo(

@@ -1,5 +1,6 @@
 """A `.pt` file that holds a list of PyG `Data`."""
 
+import math
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,6 +14,7 @@ from torch_geometric.data import Data
 from gnnswap.data.graphs import Graph
 from gnnswap.data.pyg_pickle import read_data_list
 from gnnswap.data.user import limits
+from gnnswap.data.user.numbers import NotALabel
 from gnnswap.data.user.packing import check_node_count
 from gnnswap.data.user.rows import BadRow, FileRows, GraphRow, at, column_names, shown
 from gnnswap.errors import InputError
@@ -30,12 +32,33 @@ def _rows(path: Path, place: str) -> Iterator[GraphRow]:
     # Tensors can share their storage, so a small file can hold a huge number of values.
     if len(items) > limits.LINES or sum(map(_size, items)) > limits.VALUES:
         raise InputError(f"{path} is over the limit of {limits.LINES:,} graphs or {limits.VALUES:,} numbers.")
+    not_a_label = _why_y_is_no_label([data for data in items if isinstance(data, Data)])
     for position, data in enumerate(items):
         with at(place, position):
             if not isinstance(data, Data):
                 raise BadRow("it is a list, not a Data. Save one flat list.")
-            row = _row(position, data)
+            row = _row(position, data, not_a_label)
         yield row
+
+
+def _why_y_is_no_label(items: list[Data]) -> NotALabel | None:
+    labelled = [(data, data.y.shape) for data in items if _is_array(data.get("y"))]
+    sizes = {math.prod(shape) for _, shape in labelled}
+    remedy = "gnnswap predicts a number for each whole graph. Give several labels the shape [1, labels]."
+    for part in ("node", "edge"):
+        rows = [(shape[0] if shape else 1, _count(data, part)) for data, shape in labelled]
+        if all(has == wanted for has, wanted in rows) and any(has > 1 for has, _ in rows):
+            return NotALabel(f"y has a value for each {part}, but {remedy}")
+    return (
+        NotALabel(f"y has more values in some graphs than in others, but {remedy}")
+        if len(sizes) > 1
+        else None
+    )
+
+
+def _count(data: Data, part: str) -> object:
+    values, axis = (data.get("x"), 0) if part == "node" else (data.get("edge_index"), -1)
+    return values.shape[axis] if _is_array(values) and values.ndim else data.to_dict().get(f"num_{part}s")
 
 
 def _size(data: object) -> int:
@@ -47,7 +70,7 @@ def _size(data: object) -> int:
     return int(sum(sizes)) + (max(count, 0) if isinstance(count, int) else 0)
 
 
-def _row(position: int, data: Data) -> GraphRow:
+def _row(position: int, data: Data, not_a_label: NotALabel | None) -> GraphRow:
     given = data.to_dict()
     attributes = dict(zip(column_names(map(str, given)), given.values(), strict=True))
     x, count, edge_index = (attributes.pop(name, None) for name in ("x", "num_nodes", "edge_index"))
@@ -62,7 +85,9 @@ def _row(position: int, data: Data) -> GraphRow:
 
     values: dict[str, object] = {}
     for name, value in attributes.items():
-        if isinstance(value, np.generic) or (_is_array(value) and np.prod(value.shape) == 1):
+        if name == "y" and not_a_label:
+            values[name] = not_a_label
+        elif isinstance(value, np.generic) or (_is_array(value) and np.prod(value.shape) == 1):
             values[name] = value.item()
         elif name == "y" and _is_array(value):
             values.update(_several_labels(_array(value, name)))

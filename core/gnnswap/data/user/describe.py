@@ -1,23 +1,28 @@
 """A user's file as a data set."""
 
 import dataclasses
+import itertools
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from gnnswap.data.graphs import Dataset
 from gnnswap.data.info import DatasetInfo, FileOptions
+from gnnswap.data.sameness import keep_together
+from gnnswap.data.structure import fingerprints
 from gnnswap.data.targets import Target
 from gnnswap.data.user import limits
-from gnnswap.data.user.numbers import is_number
+from gnnswap.data.user.numbers import could_be_labels
 from gnnswap.data.user.reading import GraphFile, read_graphs
 from gnnswap.data.user.rows import folded
-from gnnswap.data.user.split_columns import check_groups_not_split, join_duplicates, read_groups, read_split
+from gnnswap.data.user.split_columns import check_groups_not_split, read_groups, read_split
 from gnnswap.errors import InputError, unknown
 from gnnswap.settings import Settings
 
 DEFAULT_TARGET = "y"
+_COUNTER = re.compile(
+    r"(.*[\W_])?(entry|index|idx|id|no|nr|n°|num|number|row|line|serial|item|#)\W*|unnamed.*", re.IGNORECASE
+)
 
 
 def describe_file(path: Path, options: FileOptions) -> DatasetInfo:
@@ -27,13 +32,16 @@ def describe_file(path: Path, options: FileOptions) -> DatasetInfo:
     if len(columns) > limits.COLUMNS:
         raise InputError(f"{path} has {len(columns):,} different keys; the limit is {limits.COLUMNS:,}.")
     split, group = _split_and_group(path, columns, options)
-    deciding = _split_columns(path, file, split, group)
-    graphs = dataclasses.replace(file.graphs, columns={**file.graphs.columns, **deciding})
+    graphs = _with_split_columns(path, file, split, group)
 
     def load(targets: Sequence[str], settings: Settings) -> Dataset:
         return dataclasses.replace(graphs, targets={name: file.labels(name) for name in targets})
 
-    names = _target_names(file, [name for name in columns if name not in ("id", split, group)])
+    others = [name for name in columns if name not in ("id", "arch", "smiles", split, group)]
+    names = sorted(
+        (name for name in others if name == DEFAULT_TARGET or could_be_labels(file.cells(name))),
+        key=lambda name: name != DEFAULT_TARGET,
+    )
     if not names:
         raise InputError(
             f"{graphs.where(0)}: the label is missing, as no column holds numbers. "
@@ -48,15 +56,17 @@ def describe_file(path: Path, options: FileOptions) -> DatasetInfo:
         source=str(path),
         family=file.family,
         path=str(path.absolute()),
+        columns=tuple(others),
+        counters=tuple(name for name in names if _numbers_the_rows(name, file.cells(name))),
     )
 
 
-def _target_names(file: GraphFile, columns: list[str]) -> list[str]:
-    """A column with any number in it is a target, so that its other cells are reported as faults."""
-    numeric = {DEFAULT_TARGET}
-    for values in file.values:
-        numeric.update([name for name, cell in values.items() if name not in numeric and is_number(cell)])
-    return sorted((name for name in columns if name in numeric), key=lambda name: name != DEFAULT_TARGET)
+def _numbers_the_rows(name: str, cells: Sequence[object]) -> bool:
+    """Both must hold: the name is a counter's, and the values are whole numbers that only rise."""
+    texts = [str(cell).strip() for cell in cells]
+    if not (_COUNTER.fullmatch(name) and all(text.isdecimal() and len(text) < 19 for text in texts)):
+        return False
+    return all(int(first) < int(second) for first, second in itertools.pairwise(texts))
 
 
 def _split_and_group(path: Path, columns: list[str], options: FileOptions) -> tuple[str | None, str | None]:
@@ -75,23 +85,16 @@ def _split_and_group(path: Path, columns: list[str], options: FileOptions) -> tu
     return find(options.split_column), find(options.group_column)
 
 
-def _split_columns(
-    path: Path, file: GraphFile, split: str | None, group: str | None
-) -> dict[str, np.ndarray]:
-    groups = read_groups(file.cells(group), group, file.graphs) if group else None
+def _with_split_columns(path: Path, file: GraphFile, split: str | None, group: str | None) -> Dataset:
+    graphs, columns = file.graphs, dict(file.graphs.columns)
+    if group:
+        columns["group"] = read_groups(file.cells(group), group, graphs)
     if not split:
-        groups = join_duplicates(file.graphs, groups)
-        if groups is not None and (groups == groups[0]).all():
-            raise InputError(
-                f"{path}: all the graphs are duplicates or in one group, so none could be held out. "
-                "Add other graphs, or give the split in a split column."
-            )
-        return {} if groups is None else {"group": groups}
-    parts = read_split(file.cells(split), split, file.graphs)
+        return keep_together(dataclasses.replace(graphs, columns=columns), fingerprints(graphs))
+    columns["split"] = read_split(file.cells(split), split, graphs)
     for part in ("train", "test"):
-        if (count := int((parts == part).sum())) < 2:
+        if (count := int((columns["split"] == part).sum())) < 2:
             raise InputError(f"{path}: the column {split} marks {count} graphs as {part}; a run needs 2.")
-    if groups is None:
-        return {"split": parts}
-    check_groups_not_split(parts, groups, file.graphs)
-    return {"split": parts, "group": groups}
+    if group:
+        check_groups_not_split(columns["split"], columns["group"], graphs)
+    return dataclasses.replace(graphs, columns=columns)

@@ -31,6 +31,15 @@ def parse_smiles(text: str) -> Graph:
     )
 
 
+def inchi_key(text: str) -> str:
+    """Equal for the spellings of one molecule, its common tautomers among them."""
+    from rdkit import Chem, rdBase
+
+    molecule = _molecule(text)
+    with rdBase.BlockLogs():
+        return Chem.MolToInchiKey(molecule) or Chem.MolToSmiles(molecule)
+
+
 def _molecule(text: str) -> Any:
     try:
         from rdkit import Chem, rdBase
@@ -39,16 +48,30 @@ def _molecule(text: str) -> Any:
 
     if len(text) > limits.SMILES_CHARACTERS:
         raise BadRow(f"the SMILES has {len(text):,} characters; the limit is {limits.SMILES_CHARACTERS:,}.")
+    text, name = _without_name(text)
     # RDKit would stop at such a character, and give the molecule that precedes it.
-    if stray := re.search("[^!-~]", text):
-        raise BadRow(f"the SMILES {shown(text)} has the character {stray[0]!a} in it. Remove that.")
+    if stray := re.search("[^ -~]", text):
+        raise BadRow(
+            f"the SMILES {shown(text)} has the character {stray[0]!a} in it. Type it again in ASCII."
+        )
     with rdBase.BlockLogs():
+        if name and " " not in text and Chem.MolFromSmiles(text + "".join(name.split())) is not None:
+            raise BadRow(
+                f"{shown(name)}, after the SMILES {shown(text)}, could be a name or more atoms. "
+                "Put a name in a column of its own, or join the two parts of the SMILES."
+            )
         if (molecule := Chem.MolFromSmiles(text)) is not None and molecule.GetNumAtoms():
             return molecule
         unchecked = Chem.MolFromSmiles(text, sanitize=False)
         problems = () if unchecked is None else Chem.DetectChemistryProblems(unchecked)
     cause = problems[0].Message().strip() if problems else "its syntax is wrong"
     raise BadRow(f"{shown(text)} is not a valid SMILES: {cause}. Correct it, or remove the row.")
+
+
+def _without_name(text: str) -> tuple[str, str]:
+    """The SMILES with any CXSMILES extension, and the name that follows them."""
+    smiles, extension, name = re.fullmatch(r"([^ \t|]*)[ \t]*(\|[^|]*\|)?(.*)", text, re.DOTALL).groups()  # type: ignore[union-attr]
+    return f"{smiles} {extension}" if extension else smiles, name.strip()
 
 
 def _atom_features(atom: Any) -> list[float]:

@@ -1,8 +1,9 @@
-"""A column of labels as numbers, whichever decimal mark its author's spreadsheet uses."""
+"""Labels as numbers, with any unit, and whichever decimal mark its author's spreadsheet uses."""
 
 import math
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -17,6 +18,30 @@ _SPELLINGS = {
     )
     for mark, other in _OTHER_MARK.items()
 }
+_WITH_UNIT = re.compile(r"([$€£]?)\s*([^$€£]*?\d[.,]?)\s*((?:[%‰°]|[^\W\d_])[^,;()]{0,15})?")
+_LIKE_A_NUMBER = re.compile(
+    r"[\s<>≤≥~≈=$€£(\[]*[-+\N{MINUS SIGN}]?[.,]?\d[\d.,]*(?:[^\W\d_]{0,8}$|[\s%°±)\]*]|[-/][\d.,]+$)"
+)
+
+
+@dataclass(frozen=True)
+class NotALabel:
+    """Stands in a label's place, where the file has something that can never be a graph's label."""
+
+    why: str
+
+
+def could_be_labels(cells: Sequence[object]) -> bool:
+    """Whether a column has a number, or mostly values such as `12 ms`, `>5` or `3 ± 1`."""
+    given = [cell for cell in cells if not is_blank(cell)]
+    if any(map(is_number, given)):
+        return True
+    alike = sum(
+        bool(_LIKE_A_NUMBER.match(str(cell))) or is_number(_split_unit(cell)[0])
+        for cell in given
+        if isinstance(cell, str)
+    )
+    return 2 * alike >= len(given) > 0
 
 
 def is_number(value: object) -> bool:
@@ -31,8 +56,11 @@ def read_labels(
     cells: Sequence[object], name: str, where: Callable[[int], str], semicolons: bool, commas_seen: bool
 ) -> np.ndarray:
     """One finite number a cell. `commas_seen` says that some column of the file has decimal commas."""
-    point, comma = ([_read(cell, mark) for cell in cells] for mark in ".,")
+    numbers = _without_unit(cells, name, where)
+    point, comma = ([_read(cell, mark) for cell in numbers] for mark in ".,")
     for index, (cell, *readings) in enumerate(zip(cells, point, comma, strict=True)):
+        if isinstance(cell, NotALabel):
+            raise InputError(f"{where(index)}: {cell.why}")
         if is_blank(cell):
             raise InputError(f"{where(index)}: the label {name} is missing. Fill it in, or remove the graph.")
         if not any(number is not None and math.isfinite(number) for number in readings):
@@ -53,7 +81,7 @@ def read_labels(
 
     # Each mark in the column stands before three digits, so it may as well separate thousands.
     index = next(index for index in range(len(cells)) if point[index] != comma[index])
-    marks = {mark for cell in cells for mark in _OTHER_MARK if mark in str(cell)}
+    marks = {mark for cell in numbers for mark in _OTHER_MARK if mark in str(cell)}
     some_whole = any(first == second for first, second in zip(point, comma, strict=True))
     if marks == {"."} and not commas_seen and not (semicolons and some_whole):
         return np.array(point, np.float64)
@@ -63,6 +91,30 @@ def read_labels(
         f"{where(index)}: the label {name} is {shown(cells[index])}, which could be {point[index]:g} or "
         f"{comma[index]:g}. Save the column with no thousands separator, or with a fourth decimal."
     )
+
+
+def _split_unit(cell: object) -> tuple[object, str]:
+    """`12.5 ms` as `12.5` and `ms`. Anything else has no unit."""
+    parts = (
+        isinstance(cell, str)
+        and len(cell) < 80
+        and not is_number(cell)
+        and _WITH_UNIT.fullmatch(cell.strip())
+    )
+    return (parts[2], parts[1] + (parts[3] or "")) if parts and is_number(parts[2]) else (cell, "")
+
+
+def _without_unit(cells: Sequence[object], name: str, where: Callable[[int], str]) -> Sequence[object]:
+    """A unit is dropped only if every number has it: 0.5 beside 50% could mean either."""
+    numbers, units = zip(*map(_split_unit, cells), strict=True)
+    first_with = {unit: index for index, unit in reversed([*enumerate(units)]) if is_number(numbers[index])}
+    if len(first_with) > 1:
+        first, second = sorted(first_with.values())[:2]
+        raise InputError(
+            f"{where(second)}: the label {name} is {shown(cells[second])}, but {where(first)} has "
+            f"{shown(cells[first])}. Convert the whole column to one unit."
+        )
+    return numbers
 
 
 def _read(value: object, mark: str) -> float | None:

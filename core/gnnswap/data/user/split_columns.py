@@ -4,11 +4,8 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from gnnswap.data.graphs import Dataset
-from gnnswap.data.structure import fingerprints
 from gnnswap.data.user.rows import BadRow, as_name, at, folded, is_blank, shown
 from gnnswap.errors import InputError
 
@@ -49,20 +46,5 @@ def check_groups_not_split(split: np.ndarray, groups: np.ndarray, graphs: Datase
         other = int((~scored & (groups == groups[index])).argmax())
         raise InputError(
             f"{graphs.where(index)}: it is a test graph, but {graphs.where(other)}, of the same group, is "
-            f"a {split[other]} graph. Correct that, or name only one of --split-column and --group-column."
+            f"a {split[other]} graph. Put the whole group on one side."
         )
-
-
-def join_duplicates(graphs: Dataset, groups: np.ndarray | None) -> np.ndarray | None:
-    """Merge the groups that share a duplicate graph. With no groups and no duplicates, returns `None`."""
-    _, kind = np.unique(fingerprints(graphs), return_inverse=True)
-    if kind.max() + 1 == len(graphs):
-        return groups
-    names = graphs.ids if groups is None else groups
-    _, group = np.unique(names, return_inverse=True)
-    # Kinds and groups are the two sides of a bipartite graph, in which each of our graphs is an edge.
-    count = len(graphs)
-    links = coo_array((np.ones(count), (kind, count + group)), shape=(2 * count, 2 * count))
-    components = connected_components(links, directed=False)[1][kind]
-    _, first, joined = np.unique(components, return_index=True, return_inverse=True)
-    return names[first[joined]]

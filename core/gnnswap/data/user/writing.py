@@ -7,6 +7,7 @@ from typing import Any
 
 from gnnswap.data.graphs import Dataset, Graph
 from gnnswap.errors import InputError
+from gnnswap.output import whole_file
 
 _SPLIT_COLUMNS = ("split", "group")
 
@@ -18,7 +19,7 @@ def write_jsonl(dataset: Dataset, path: str | os.PathLike[str]) -> None:
         if name.lower() in ("id", "nodes", "edges", "node_features", "edge_features", *_SPLIT_COLUMNS):
             raise InputError(f"A target cannot be written as {name!r}: the format uses that key. Rename it.")
     values = {name: column.tolist() for name, column in {**dataset.targets, **columns}.items()}
-    with Path(path).open("w", encoding="utf-8", newline="\n") as stream:
+    with whole_file(Path(path)) as draft, draft.open("w", encoding="utf-8", newline="\n") as stream:
         for index, graph in enumerate(dataset):
             record = {**_record(graph), **{name: column[index] for name, column in values.items()}}
             stream.write(json.dumps(record, ensure_ascii=False) + "\n")

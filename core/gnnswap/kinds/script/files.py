@@ -8,7 +8,6 @@ result, which is not reused once any of that has changed.
 import fcntl
 import hashlib
 import os
-import site
 import sys
 import tempfile
 import time
@@ -16,13 +15,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from gnnswap.plugins.sources import library_folders
+
 _SYSTEM = ("/dev", "/proc", "/sys", "/etc", "/usr/share", "~/.cache")
-
-
-def library_folders() -> tuple[str, ...]:
-    """Where Python, its packages and gnnswap are, each ending in a separator."""
-    folders = (Path(os.__file__).parent, *site.getsitepackages(), site.getusersitepackages())
-    return tuple(f"{folder}{os.sep}" for folder in (*folders, Path(__file__).parents[2]))
 
 
 def unchanged(inputs: Mapping[str, tuple[int, int]]) -> bool:

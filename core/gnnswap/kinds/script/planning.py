@@ -10,7 +10,7 @@ from gnnswap.kinds.script.command import ScriptCommand
 from gnnswap.kinds.script.sources import source_hash
 from gnnswap.plan.planner import choose_layers
 from gnnswap.plan.request import PlanContext
-from gnnswap.plan.spec import RESULTS_VERSION, DataSummary, Provenance, RunSpec
+from gnnswap.plan.spec import RESULTS_VERSIONS, DataSummary, Provenance, RunSpec
 from gnnswap.plugins.registry import Registry, is_file
 from gnnswap.results.record import SCRIPT_TASK
 
@@ -33,7 +33,7 @@ def plan_script(
     registry, machine = Registry(plugins), context.machine(RunSpec.memory_mb)
     check_name(command.swap, command.script)
     provenance = Provenance(
-        results_version=RESULTS_VERSION,
+        results_version=RESULTS_VERSIONS["script"],
         versions=machine.versions,
         device=machine.device,
         threads=threads,
@@ -59,6 +59,7 @@ def plan_script(
             data=DataSummary(labels="unstated", higher_is_better=higher, train_higher_is_better=higher),
             provenance=replace(provenance, layer_sources=registry.layer_sources(layer)),
             files=tuple(map(str, registry.files)),
+            modules=registry.modules,
             directory=Path.cwd(),
         )
         for seed, layer in itertools.product(seeds, choose_layers(layers, registry))

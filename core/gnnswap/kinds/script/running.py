@@ -18,18 +18,19 @@ from gnnswap.kinds.kind import Worker, check_versions
 from gnnswap.kinds.script.classes import when_defined
 from gnnswap.kinds.script.command import ScriptCommand
 from gnnswap.kinds.script.exchange import Exchange
-from gnnswap.kinds.script.files import FileWatch, library_folders
+from gnnswap.kinds.script.files import FileWatch
 from gnnswap.kinds.script.ledger import Ledger
 from gnnswap.kinds.script.seeds import Seeds
 from gnnswap.kinds.script.site import swapped_in
 from gnnswap.kinds.script.sources import source_hash
 from gnnswap.kinds.script.takeover import Takeover
 from gnnswap.machine import claim_device
-from gnnswap.model.costs import peak_memory_mb
+from gnnswap.model.costs import cost_of
 from gnnswap.plan.spec import RunSpec
 from gnnswap.plugins.registry import Registry
+from gnnswap.plugins.sources import library_folders
 from gnnswap.progress import progress_writer
-from gnnswap.results.record import LOG, Cost, Measured, ScriptNotes
+from gnnswap.results.record import LOG, Measured, ScriptNotes
 
 
 def run_script(spec: RunSpec, worker: Worker) -> Measured:
@@ -42,9 +43,9 @@ def run_script(spec: RunSpec, worker: Worker) -> Measured:
     torch.set_num_threads(spec.provenance.threads)
     registry = Registry(spec.files)
     layer = registry.layer(spec.layer)
-    planned = (spec.provenance.plugin_source, spec.provenance.layer_sources)
-    if planned != (source_hash(command.script, command.arguments), registry.layer_sources(layer)):
-        raise InputError("The source of the script or the layer has changed since this run was planned.")
+    registry.check_sources(None, layer, spec.provenance.layer_sources)
+    if spec.provenance.plugin_source != source_hash(command.script, command.arguments):
+        raise InputError("The source of the script has changed since this run was planned.")
 
     progress = progress_writer()
     ledger = Ledger(lambda steps: progress(steps, 0))
@@ -74,7 +75,7 @@ def run_script(spec: RunSpec, worker: Worker) -> Measured:
             symmetrised=layer.info.symmetrises and exchange.saw_one_way_edges,
             attention=layer.info.attention,
         ),
-        cost=Cost(seconds, None, peak_memory_mb(device)),
+        cost=cost_of(device, seconds),
         training=asdict(notes),
         departures=tuple(ledger.departures),
     )

@@ -18,7 +18,7 @@ import numpy as np
 import torch
 from torch_geometric.data import Dataset
 
-from gnnswap.kinds.script.files import library_folders
+from gnnswap.plugins.sources import library_folders
 from gnnswap.swap.streams import seed_everything, undisturbed
 
 

@@ -2,10 +2,11 @@
 
 import ast
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from gnnswap.errors import InputError
+from gnnswap.plugins.sources import local_imports
 
 _SETTINGS_SUFFIXES = (".yaml", ".yml", ".toml", ".ini", ".cfg", ".py")
 
@@ -21,29 +22,8 @@ def source_hash(script: Path, arguments: Sequence[str]) -> str:
 def local_modules(script: Path) -> list[Path]:
     """The script, then all that it imports from its own folder, the one above or the working directory."""
     script = script.resolve()
-    roots = (script.parent, script.parent.parent, Path.cwd())
-    found = [script]
-    for path in found:
-        try:
-            tree = ast.parse(path.read_bytes(), path)
-        except (SyntaxError, ValueError) as error:
-            if path == script:
-                raise InputError(f"{script} is not a Python script: {error}") from error
-            continue  # it matters only if it is really imported, and then the run says so
-        found += [file for file in dict.fromkeys(_imported(tree, path, roots)) if file not in found]
-    return found
-
-
-def _imported(tree: ast.AST, path: Path, roots: Sequence[Path]) -> Iterator[Path]:
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            bases, names = roots, [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            bases = path.parents[node.level - 1 : node.level] if node.level else roots
-            names = [f"{node.module or ''}.{alias.name}" for alias in node.names]
-        else:
-            continue
-        for base in bases:
-            for parts in (name.strip(".").split(".") for name in names):
-                for stem in (base.joinpath(*parts[: depth + 1]) for depth in range(len(parts))):
-                    yield from filter(Path.is_file, (stem / "__init__.py", stem.with_suffix(".py")))
+    try:
+        ast.parse(script.read_bytes(), script)
+    except (SyntaxError, ValueError) as error:
+        raise InputError(f"{script} is not a Python script: {error}") from error
+    return local_imports([script], lambda name: (script.parent, script.parent.parent, Path.cwd()))

@@ -15,9 +15,9 @@ from torch_geometric.nn import MessagePassing
 
 from gnnswap.errors import AuditError, GnnswapError, HopelessScript
 from gnnswap.kinds.script.exchange import Exchange
-from gnnswap.kinds.script.files import library_folders
 from gnnswap.kinds.script.ledger import Ledger
 from gnnswap.kinds.script.site import SITE, Site, adapt_state, parts_of, site_of, swapped_in
+from gnnswap.plugins.sources import library_folders
 from gnnswap.swap.calls import Call
 
 _WIDTHS = ("channels", "in_", "out_", "nin", "nout")

@@ -84,7 +84,7 @@ def student_host(spec: RunSpec, device: str, settings: Settings, data: Prepared 
     layer = choose_layer("mlp", BUNDLED)
     recipe = {**spec.layer_options, "match_params": False}
     run = dataclasses.replace(make_run(spec, layer, device, None, settings), recipe=recipe)
-    return Host(Plugin(_Hooks(data), "student", None), run, Swap(_SEAM, layer, spec.seed))
+    return Host(Plugin(_Hooks(data), "student"), run, Swap(_SEAM, layer, spec.seed))
 
 
 @dataclass(frozen=True, eq=False)

@@ -29,11 +29,10 @@ OPTIONS = (
 def restage(context: PlanContext, teacher: RunSpec) -> RunSpec:
     """In a worker: a stored run's spec with its data set loaded again, so that it can be run."""
     from gnnswap.model.training_data import training_data
-    from gnnswap.plan.staging import write_staged
+    from gnnswap.plugins.registry import Registry
 
-    dataset = training_data(teacher, context.settings)
-    staged = write_staged(dataset, dataset.checksum(), context.folder)
-    return replace(teacher, staged_data=staged, memory_mb=_MEMORY_MB)
+    staged = training_data(teacher, context.settings).write(context.folder)
+    return replace(teacher, staged_data=staged, modules=Registry(teacher.files).modules, memory_mb=_MEMORY_MB)
 
 
 def student_specs(teacher: RunSpec, folder: Path | None, options: Mapping[str, Value]) -> list[RunSpec]:

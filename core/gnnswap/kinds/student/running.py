@@ -19,7 +19,8 @@ from gnnswap.kinds.student.model import Lesson, student_host, student_state
 from gnnswap.model.costs import latency_ms_per_graph
 from gnnswap.model.host import open_host
 from gnnswap.model.predictor import Predictor
-from gnnswap.model.training import score_and_store, train
+from gnnswap.model.scoring import score_and_store
+from gnnswap.model.training import train
 from gnnswap.model.training_data import prepare_again
 from gnnswap.plan.spec import RunSpec
 from gnnswap.plan.staging import read_staged
@@ -32,7 +33,7 @@ _DEPARTURE = "A student is gnnswap's own MLP on node features, trained by gnnswa
 
 def train_student(spec: RunSpec, worker: Worker) -> Measured:
     assert spec.teacher
-    dataset = read_staged(spec.staged_data)[0]
+    dataset = read_staged(spec.staged_data).dataset
     # On a cluster, the plugin files are not where the teacher's record says.
     teachers_spec = dataclasses.replace(read_model_record(spec.teacher).spec, files=spec.files)
     teacher = Predictor.load(open_host(teachers_spec, worker.device, worker.settings), spec.teacher)
@@ -41,16 +42,18 @@ def train_student(spec: RunSpec, worker: Worker) -> Measured:
     lesson = (
         lesson_of(teacher, training) if spec.layer_options["gamma"] or spec.layer_options["delta"] else None
     )
-    scaling = Scaling.of(training.target(spec.train_target)) if isinstance(teacher.units, Scaling) else None
+    scaling = None
+    if isinstance(teacher.units, Scaling):
+        scaling = (Scaling.choose if teacher.units.log else Scaling.of)(training.target(spec.train_target))
     data = Prepared(split, scaling, student_state(training), lesson, (_DEPARTURE,))
     trained = train(student_host(spec, teacher.host.run.device, worker.settings, data), dataset)
-    notes: dict[str, object] = {"rmse_floor": rmse_floor(scored, spec.target)}
+    notes: dict[str, object] = {"rmse_floor": rmse_floor(scored, spec.train_target)}
     if lesson:
         notes["matched_embeddings"] = "nodes" if lesson.by_node else "graphs"
         notes["teacher_latency_ms_per_graph"] = latency_ms_per_graph(
             teacher.host, teacher.state, teacher.model, scored
         )
-    return score_and_store(spec, dataclasses.replace(trained, notes=notes), dataset, worker.folder)
+    return score_and_store(spec, dataclasses.replace(trained, notes=notes), worker.folder)
 
 
 def rmse_floor(graphs: Dataset, target: str) -> float:

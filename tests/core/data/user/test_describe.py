@@ -82,7 +82,7 @@ def test_no_duplicate_of_a_training_graph_is_scored(tmp_path, train):
         "--dataset", path, "--layer", "gcn", "--epochs", 1, "--lower-is-better", "--target", "ACC"
     )
     # The bundled set's preset would ask for 469 graphs.
-    assert record["split"] == {"train": 48, "validation": 0, "test": 12, "duplicate_share": 0}
+    assert record["split"].items() >= {"train": 48, "validation": 0, "test": 12, "duplicate_share": 0}.items()
     assert (record["dataset"], record["data"]["labels"]) == ("nb201.csv", "unstated")
     assert record["data"]["higher_is_better"] is False
 

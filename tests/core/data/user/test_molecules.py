@@ -34,7 +34,7 @@ def test_two_spellings_of_a_molecule_are_duplicates(tmp_path):
     [
         ("C1CC", "syntax"),
         ("CN(C)(C)(C)C", "valence"),
-        ("CC O", "character ' '"),
+        ("CC O", "a name or more atoms"),
         ("C" * 5001, "limit is 5,000"),
     ],
     ids=range(4),

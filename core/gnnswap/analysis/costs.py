@@ -1,0 +1,61 @@
+"""What each layer of a task costs, in figures that can be compared."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import median
+
+from gnnswap.analysis.statistics import adjusted_means
+from gnnswap.analysis.tasks import Task, environment_of
+from gnnswap.results.record import Cost, Record
+
+
+@dataclass(frozen=True)
+class Costs:
+    """Medians over finished runs. Times and memory come from one kind of machine, and from shared seeds."""
+
+    layer_parameters: int | None = None
+    total_parameters: int | None = None
+    latency_ms_per_graph: float | None = None
+    peak_memory_mb: float | None = None
+    train_seconds: float | None = None
+
+
+def layer_costs(task: Task) -> dict[str, Costs]:
+    alike = {
+        name: [record for record in records if record.ok and environment_of(record) == task.environment]
+        for name, records in task.layers.items()
+    }
+    timed = [
+        _comparable(alike, lambda cost: cost.latency_ms_per_graph),
+        _comparable(alike, lambda cost: cost.peak_memory_mb),
+        _comparable(alike, lambda cost: cost.train_seconds),
+    ]
+    costs = {}
+    for name, records in task.layers.items():
+        layer = middle(record.swap.layer_parameters for record in records)
+        total = middle(record.swap.total_parameters for record in records)
+        counts = (None if layer is None else round(layer)), (None if total is None else round(total))
+        costs[name] = Costs(*counts, *(figures.get(name) for figures in timed))
+    return costs
+
+
+def middle(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return median(known) if known else None
+
+
+def _comparable(
+    layers: Mapping[str, Sequence[Record]], read: Callable[[Cost], float | None]
+) -> dict[str, float]:
+    """Every layer's cost over the same seeds: a machine's speed drifts, and a seed's runs go together."""
+    rows = {
+        name: row
+        for name, records in layers.items()
+        if (row := {(record.seed, record.fold): value for record in records if (value := read(record.cost))})
+    }
+    if shared := rows and set.intersection(*map(set, rows.values())):
+        return {name: median(row[seed] for seed in shared) for name, row in rows.items()}
+    # No seed is common to all, so fit each cost as the product of a layer's factor and a seed's.
+    logs = [{seed: math.log(value) for seed, value in row.items()} for row in rows.values()]
+    return dict(zip(rows, map(math.exp, adjusted_means(logs)), strict=True))

@@ -1,0 +1,50 @@
+"""A record without what must not be published: a script's arguments and output, and absolute paths."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from gnnswap.results.record import Record
+
+_HIDDEN = re.compile(r"<hidden [0-9a-f]{12}>")
+_ABSOLUTE = re.compile(r"""(?:^|(?<=[\s'"=:,(\[]))(?:(?:~\w*|\.\.)?/+[^\s/]|[A-Za-z]:\\)""")
+_NO_PATHS = ("target", "train_target", "metrics", "higher_is_better", "blocks")
+"""An equation such as `acc /macs` only looks like a path."""
+
+
+def redact(record: Record) -> dict[str, Any]:
+    """Hidden text is replaced by its hash, so that runs which differed in it are still told apart."""
+    document = {
+        name: value if name in _NO_PATHS else without_paths(value) for name, value in record.document.items()
+    }
+    document["recipe"] = public_recipe(record)
+    if record.kind == "script" and record.error:
+        document["error"] = _hidden(record.error)  # it quotes the script's output
+    # The hash of the run covers these two, so it can no longer be computed from what is left.
+    if (document["recipe"], document["layer_options"]) != (record.recipe, record.layer_options):
+        document["key"] = record.key
+    return document
+
+
+def public_recipe(record: Record) -> dict[str, Any]:
+    recipe = without_paths(record.recipe)
+    if record.kind == "script" and record.recipe.get("arguments"):
+        recipe["arguments"] = _hidden(str(record.recipe["arguments"]))
+    return recipe
+
+
+def without_paths(value: Any) -> Any:
+    """Text is hidden from its first path to its end, as a path can have spaces in it."""
+    if isinstance(value, Mapping):
+        return {without_paths(key): without_paths(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [*map(without_paths, value)]
+    if isinstance(value, str) and ("/" in value or "\\" in value) and (path := _ABSOLUTE.search(value)):
+        return value[: path.start()] + _hidden(value[path.start() :])
+    return value
+
+
+def _hidden(text: str) -> str:
+    digest = hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:12]
+    return text if _HIDDEN.fullmatch(text) else f"<hidden {digest}>"
