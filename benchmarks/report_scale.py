@@ -20,7 +20,15 @@ import click
 from gnnswap.layers.catalog import ALL
 from gnnswap.model.metrics import HIGHER_IS_BETTER
 from gnnswap.plan.spec import DataSummary, Provenance, RunSpec
-from gnnswap.results.record import Cost, Measured, SplitSummary, SwapSummary, make_record, write_record
+from gnnswap.results.record import (
+    Blocks,
+    Cost,
+    Measured,
+    SplitSummary,
+    SwapSummary,
+    make_record,
+    write_record,
+)
 from gnnswap.results.store import Store
 
 LIMIT_SECONDS = 5.0
@@ -51,6 +59,9 @@ def write_results(folder: Path, count: int) -> None:
     def scores(mean: float) -> dict[str, float]:
         return {name: noise.gauss(mean, 0.01) for name in HIGHER_IS_BETTER}
 
+    def shifts() -> dict[str, list[float]]:
+        return {name: [round(noise.gauss(0, 1e-3), 7) for _ in range(20)] for name in HIGHER_IS_BETTER}
+
     runs = itertools.product(range(count), range(5), enumerate(ALL))
     for task, seed, (place, layer) in itertools.islice(runs, count):
         data = DataSummary(
@@ -75,6 +86,7 @@ def write_results(folder: Path, count: int) -> None:
             cost=Cost(9.0, noise.random(), 400.0),
             split=SplitSummary(800, 0, 200, 0.0),
             context={"ridge": scores(0.6), "trees": scores(0.65)},
+            blocks=Blocks(tuple(range(20)), 20, shifts(), {"ridge": shifts(), "trees": shifts()}),
         )
         store.path(spec).mkdir(parents=True)
         write_record(make_record(spec, measured), store.path(spec))

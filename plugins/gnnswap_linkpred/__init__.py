@@ -25,8 +25,8 @@ def _slot(in_width: int, out_width: int, typed: bool) -> Slot:
 def _check(dataset: Dataset, recipe: Recipe) -> None:
     if recipe["edges"] == "both":
         raise InputError("edges=both has no effect here, as messages already pass both ways along a link.")
-    usual = _TYPED.recipe["train_size"] if dataset.codes.any() else _TRAIN_SIZE
-    if recipe["setting"] == "inductive" and recipe["train_size"] != usual:
+    defaults = (_TRAIN_SIZE, _TYPED.recipe["train_size"]) if dataset.codes.any() else (_TRAIN_SIZE,)
+    if recipe["setting"] == "inductive" and recipe["train_size"] not in defaults:
         raise InputError(
             "train_size has no effect with setting=inductive, which splits the nodes. Leave it out."
         )

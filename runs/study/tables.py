@@ -11,8 +11,6 @@ STUDY = Path(__file__).parent
 CONFIRM = STUDY.parent / "beat-pinat" / "confirm"
 PINAT_PUBLISHED = {78: 0.549, 156: 0.631, 469: 0.706}  # Table 1 of its paper
 NAMED = 4
-TIMED_SEEDS = (0, 1, 2)
-"""The seeds that every layer has. Some layers' later seeds ran while the machine was slower."""
 SIGNS = {"better": " ▲", "worse": " ▼"}
 
 
@@ -53,9 +51,8 @@ def leaders(compared: pd.DataFrame) -> str:
     return markdown(["Task", "Layers", "Leads", "Others in the running", "upstream", "No GNN"], rows)
 
 
-def costs(results: pd.DataFrame) -> str:
+def costs(compared: pd.DataFrame) -> str:
     """Ratios within a task, as tasks differ a hundredfold."""
-    compared = gnnswap.compare(results[results.seed.isin(TIMED_SEEDS)])
     layers = compared[compared.role == "layer"].set_index(["layer", "task"])
     layers = layers[["latency_ms_per_graph", "train_seconds", "layer_parameters", "peak_memory_mb"]]
     rows = []
@@ -96,7 +93,7 @@ def tables() -> list[str]:
         declared(compared),
         leaders(compared),
         reverse_edges(results),
-        costs(results),
+        costs(compared),
         against_pinat(gnnswap.load_results(CONFIRM)),
     ]
 

@@ -2,7 +2,7 @@
 
 `format-1` was written by commit 1994bb2 on tiny recipes, which each record states. Absolute paths were then
 made relative. The labels are generated. PINAT's smallest model takes 2 MB, so its folder has none.
-`packed` is `gnnswap pack` of the other folders.
+`packed` is `gnnswap pack` of the other folders. `format-2` has a model of heavy-tailed labels.
 """
 
 import csv
@@ -12,6 +12,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+import torch
 
 import gnnswap
 from gnnswap.results.record import read_record
@@ -53,6 +54,17 @@ def assert_predicts_as_stored(cli, run, graphs):
 )
 def test_a_stored_model_gives_its_stored_predictions(cli, name):
     assert_predicts_as_stored(cli, FORMAT_1 / name, PIPELINES)
+
+
+def test_so_does_one_of_format_2(cli):
+    assert_predicts_as_stored(cli, HERE / "format-2/log-labels", PIPELINES)
+
+
+def test_a_damaged_model_of_format_1_is_refused(cli, tmp_path):
+    model = shutil.copytree(FORMAT_1 / "gen", tmp_path / "gen") / "model.pt"
+    weights = torch.load(model)["weights"]["head.0.weight"].numpy().tobytes()
+    model.write_bytes(model.read_bytes().replace(weights, bytes(len(weights))))
+    assert f"{model} is damaged" in cli("predict", model.parent, PIPELINES, status=2).stderr
 
 
 @pytest.mark.checkout("qua2sedimo")

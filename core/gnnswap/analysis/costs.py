@@ -12,7 +12,7 @@ from gnnswap.results.record import Cost, Record
 
 @dataclass(frozen=True)
 class Costs:
-    """Medians over finished runs. Times and memory come from one kind of machine, and from shared seeds."""
+    """Times are the fastest run's, as a busy machine only ever adds to them. The rest are medians."""
 
     layer_parameters: int | None = None
     total_parameters: int | None = None
@@ -27,9 +27,9 @@ def layer_costs(task: Task) -> dict[str, Costs]:
         for name, records in task.layers.items()
     }
     timed = [
-        _comparable(alike, lambda cost: cost.latency_ms_per_graph),
-        _comparable(alike, lambda cost: cost.peak_memory_mb),
-        _comparable(alike, lambda cost: cost.train_seconds),
+        _comparable(alike, lambda cost: cost.latency_ms_per_graph, min),
+        _comparable(alike, lambda cost: cost.peak_memory_mb, median),
+        _comparable(alike, lambda cost: cost.train_seconds, min),
     ]
     costs = {}
     for name, records in task.layers.items():
@@ -46,7 +46,9 @@ def middle(values: Iterable[float | None]) -> float | None:
 
 
 def _comparable(
-    layers: Mapping[str, Sequence[Record]], read: Callable[[Cost], float | None]
+    layers: Mapping[str, Sequence[Record]],
+    read: Callable[[Cost], float | None],
+    summary: Callable[[Iterable[float]], float],
 ) -> dict[str, float]:
     """Every layer's cost over the same seeds: a machine's speed drifts, and a seed's runs go together."""
     rows = {
@@ -55,7 +57,7 @@ def _comparable(
         if (row := {(record.seed, record.fold): value for record in records if (value := read(record.cost))})
     }
     if shared := rows and set.intersection(*map(set, rows.values())):
-        return {name: median(row[seed] for seed in shared) for name, row in rows.items()}
+        return {name: summary(row[seed] for seed in shared) for name, row in rows.items()}
     # No seed is common to all, so fit each cost as the product of a layer's factor and a seed's.
     logs = [{seed: math.log(value) for seed, value in row.items()} for row in rows.values()]
     return dict(zip(rows, map(math.exp, adjusted_means(logs)), strict=True))

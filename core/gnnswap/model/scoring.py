@@ -13,6 +13,7 @@ from gnnswap.model.baselines import baseline_scores
 from gnnswap.model.costs import cost_of, describe_swap, latency_ms_per_graph
 from gnnswap.model.metrics import Truth
 from gnnswap.model.predictor import Encoding
+from gnnswap.model.rounding import tie_within
 from gnnswap.model.training import Trained
 from gnnswap.output import to_csv_text
 from gnnswap.plan.spec import RunSpec
@@ -33,9 +34,10 @@ def score_and_store(spec: RunSpec, trained: Trained, folder: Path) -> Measured:
     truth = Truth(scored.target(spec.target), scored.target(spec.train_target), spec.data.higher_is_better)
     predictions = predictor.to_labels(trained.outputs[split.test], scored)
     scores = truth.score(predictions)
-    theirs = host.plugin.call(
-        hookspecs.compute_metrics, host.run, dataset, trained.data, model, trained.outputs
-    )
+    outputs = trained.outputs.copy()
+    if not np.ptp(predictions):  # the upstream's own metrics must not rank the rounding either
+        outputs[np.isfinite(outputs)] = tie_within(outputs[np.isfinite(outputs)], predictor.rounding)
+    theirs = host.plugin.call(hookspecs.compute_metrics, host.run, dataset, trained.data, model, outputs)
     latency = latency_ms_per_graph(host, predictor.state, model, scored)
     cost = cost_of(host.run.device, trained.seconds, latency)
     context, context_shifts = baseline_scores(spec, dataset, split, truth, blocks)

@@ -40,6 +40,7 @@ def _row(record: Record) -> dict[str, Any]:
         "latency_ms_per_graph": record.cost.latency_ms_per_graph,
         "peak_memory_mb": record.cost.peak_memory_mb,
         "train_seconds": record.cost.train_seconds,
+        "hardware": record.cost.hardware,
         "train_graphs": record.split.train,
         "mean_nodes": record.data.mean_nodes or None,
         **{f"recipe.{name}": value for name, value in record.recipe.items()},

@@ -63,10 +63,12 @@ def describe_file(path: Path, options: FileOptions) -> DatasetInfo:
 
 def _numbers_the_rows(name: str, cells: Sequence[object]) -> bool:
     """Both must hold: the name is a counter's, and the values are whole numbers that only rise."""
-    texts = [str(cell).strip() for cell in cells]
-    if not (_COUNTER.fullmatch(name) and all(text.isdecimal() and len(text) < 19 for text in texts)):
+    try:
+        numbers = [float(str(cell)) for cell in cells]
+    except ValueError:
         return False
-    return all(int(first) < int(second) for first, second in itertools.pairwise(texts))
+    rising = all(first < second for first, second in itertools.pairwise(numbers))
+    return bool(_COUNTER.fullmatch(name)) and rising and all(number.is_integer() for number in numbers)
 
 
 def _split_and_group(path: Path, columns: list[str], options: FileOptions) -> tuple[str | None, str | None]:
