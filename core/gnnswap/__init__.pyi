@@ -2,7 +2,8 @@ from .api import compare as compare
 from .api import load_dataset as load_dataset
 from .api import load_results as load_results
 from .api import run_study as run_study
-from .compat.scatter import provide_torch_scatter as provide_torch_scatter
+from .compat.everything import provide_torch_scatter as provide_torch_scatter
+from .compat.everything import repair_libraries as repair_libraries
 from .compat.stand_ins import stand_in as stand_in
 from .data.files import obtain as obtain
 from .data.graphs import Dataset as Dataset
@@ -45,4 +46,6 @@ from .plugins.speed import FUSED_ADAM as FUSED_ADAM
 from .plugins.speed import KEEP_MEMORY as KEEP_MEMORY
 from .plugins.speed import SpeedPatch as SpeedPatch
 from .settings import Settings as Settings
+from .swap.arguments import ArgumentRoles as ArgumentRoles
+from .swap.arguments import dense_call as dense_call
 from .swap.seam import Seam as Seam

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from gnnswap.compat.everything import acted_repairs
 from gnnswap.data.graphs import Dataset
 from gnnswap.data.splits import Split
 from gnnswap.data.units import Calibration, Scaling
@@ -55,6 +56,7 @@ def score_and_store(spec: RunSpec, trained: Trained, folder: Path) -> Measured:
         training={
             "calibrated": isinstance(predictor.units, Calibration),
             "log_labels": logged,
+            **({"repairs": repairs} if (repairs := acted_repairs()) else {}),
             **trained.notes,
         },
         context=context,

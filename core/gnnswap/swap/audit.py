@@ -11,9 +11,12 @@ import torch
 from torch import Tensor, nn
 
 from gnnswap.errors import AuditError
+from gnnswap.layers.edges import one_way
+from gnnswap.swap.arguments import ArgumentRoles
 from gnnswap.swap.calls import Call, detached, node_rows
-from gnnswap.swap.flow import carried, is_directed, on_a_cycle, sample_edges
+from gnnswap.swap.flow import carried, edge_pairs, edges_of, on_a_cycle, sample_edges
 from gnnswap.swap.patch import Swap
+from gnnswap.swap.probes import as_plain
 from gnnswap.swap.streams import undisturbed
 from gnnswap.swap.swapped import original_of
 
@@ -39,7 +42,7 @@ def audit(model: nn.Module, slots: Sequence[str], swap: Swap, forward: Forward, 
         reached: dict[str, list[bool]] = defaultdict(list)
         hooks = []
         for name, layer in layers.items():
-            before, after = partial(_keep_call, calls[name]), partial(_watch_output, reached[name])
+            before, after = partial(_keep_call, calls[name], swap), partial(_watch_output, reached[name])
             hooks += [
                 layer.register_forward_pre_hook(before, with_kwargs=True),
                 layer.register_forward_hook(after),
@@ -55,12 +58,16 @@ def audit(model: nn.Module, slots: Sequence[str], swap: Swap, forward: Forward, 
             if not calls[name]:
                 raise AuditError(f"The model never calls its layer {name}, so swapping it changes nothing.")
             check_gradient(name, layer, reached[name])
-            check_messages(name, layer, calls[name], swap)
+            if isinstance(roles := swap.seam.call, ArgumentRoles):
+                for call in calls[name]:
+                    check_messages_by_roles(name, layer, roles, call, swap)
+            else:
+                check_messages(name, layer, calls[name], swap)
         if graphs > 1:
             _check_batch_independence(model, forward, together.detach(), swap)
         return Audited(
             sum(p.numel() for layer in layers.values() for p in _trainable(layer) if not _has_gradient(p)),
-            any(is_directed(original_of(layers[name]), call) for name in slots for call in calls[name]),
+            any(one_way(_edges(layers[name], call, swap).T).any() for name in slots for call in calls[name]),
         )
 
 
@@ -68,6 +75,14 @@ def check_gradient(name: str, layer: nn.Module, reached: Sequence[bool]) -> None
     """`reached` is for its outputs. They count too, as attention over one predecessor has no gradient."""
     if not any([*reached, *map(_has_gradient, _trainable(layer))]):
         raise AuditError(f"No gradient reaches the layer at {name}: it does not affect the prediction.")
+
+
+def check_messages_by_roles(
+    name: str, layer: nn.Module, roles: ArgumentRoles, call: Call, swap: Swap
+) -> None:
+    """The same audit for a call of any shape, on a copy of `layer`."""
+    probe, plain = as_plain(layer, roles, call)
+    check_messages(name, probe, [plain], swap)
 
 
 def check_messages(name: str, layer: nn.Module, calls: Sequence[Call], swap: Swap) -> None:
@@ -114,11 +129,19 @@ def _check_batch_independence(model: nn.Module, forward: Forward, together: Tens
         )
 
 
-def _keep_call(calls: list[Call], layer: nn.Module, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+def _edges(layer: nn.Module, call: Call, swap: Swap) -> Tensor:
+    roles = swap.seam.call
+    if isinstance(roles, ArgumentRoles):
+        return edge_pairs(roles.graph(call).edge_index)
+    return edges_of(original_of(layer), call)
+
+
+def _keep_call(
+    calls: list[Call], swap: Swap, layer: nn.Module, args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> None:
     """The first and the last call that have edges, or else any one: a host may make hundreds."""
-    original, call = original_of(layer), Call(args, kwargs)
-    if not calls or sample_edges(original, call):
-        kept = 1 if calls and sample_edges(original, calls[0]) else 0
+    if not calls or len(_edges(layer, Call(args, kwargs), swap)):
+        kept = 1 if calls and len(_edges(layer, calls[0], swap)) else 0
         calls[kept:] = [Call(detached(args), detached(kwargs))]
 
 

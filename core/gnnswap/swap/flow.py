@@ -10,7 +10,6 @@ from scipy.sparse.csgraph import connected_components
 from torch import Tensor, nn
 from torch_geometric.data import Data
 
-from gnnswap.layers.edges import one_way
 from gnnswap.swap.calls import Call, bind, detached, node_rows
 
 Pair = tuple[int, int]
@@ -20,30 +19,31 @@ _TRIALS = 3
 
 def sample_edges(original: nn.Module, call: Call) -> list[Pair]:
     """A few of the call's edges, from its first to its last, loops aside."""
-    edges = _edges(original, call)
+    edges = edges_of(original, call)
     spread = torch.linspace(0, len(edges) - 1, _EDGES if len(edges) else 0).long()
     return list(dict.fromkeys((source, target) for source, target in edges[spread].tolist()))
 
 
-def is_directed(original: nn.Module, call: Call) -> bool:
-    return bool(one_way(_edges(original, call).T).any())
-
-
 def on_a_cycle(original: nn.Module, call: Call, pair: Pair) -> bool:
     """Whether each node of `pair` leads to the other, so that a deep layer may rightly reach both ways."""
-    source, target = _edges(original, call).T.numpy()
+    source, target = edges_of(original, call).T.numpy()
     size = max(source.max(), target.max()) + 1
     graph = coo_array((np.ones(len(source)), (source, target)), shape=(size, size))
     component = connected_components(graph, connection="strong")[1]
     return bool(component[pair[0]] == component[pair[1]])
 
 
-def _edges(original: nn.Module, call: Call) -> Tensor:
+def edge_pairs(edge_index: Tensor) -> Tensor:
+    """One row for each edge that is no loop."""
+    pairs = torch.stack([edge_index[0], edge_index[1]], dim=1).cpu()
+    return pairs[pairs[:, 0] != pairs[:, 1]]
+
+
+def edges_of(original: nn.Module, call: Call) -> Tensor:
     for value in bind(original, call.args, call.kwargs).arguments.values():
         value = value.edge_index if isinstance(value, Data) else value
         if isinstance(value, Tensor) and value.dtype == torch.long and value.dim() == 2 and len(value) == 2:
-            pairs = torch.stack([value[0], value[1]], dim=1).cpu()
-            return pairs[pairs[:, 0] != pairs[:, 1]]
+            return edge_pairs(value)
     return torch.zeros(0, 2, dtype=torch.long)
 
 

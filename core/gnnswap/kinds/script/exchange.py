@@ -7,7 +7,6 @@ layer.
 
 import dataclasses
 import hashlib
-import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -17,14 +16,15 @@ from torch import Tensor, nn
 from torch_geometric.data import Data
 
 from gnnswap.errors import AuditError
-from gnnswap.kinds.script.arguments import ArgumentRoles, has_weights, infer_roles
 from gnnswap.kinds.script.ledger import Ledger
-from gnnswap.kinds.script.probes import audit_messages, comes_from, mark_output, reads_features
 from gnnswap.kinds.script.site import Original, Site, digest, put_in, swapped_in
 from gnnswap.layers.edges import one_way
 from gnnswap.layers.info import LayerChoice, Slot
+from gnnswap.swap.arguments import ArgumentRoles, has_weights
+from gnnswap.swap.audit import check_messages_by_roles
 from gnnswap.swap.calls import Call, detached, node_rows
 from gnnswap.swap.patch import Swap
+from gnnswap.swap.probes import comes_from, mark_output, observe
 from gnnswap.swap.reuse import has_batch_norm
 from gnnswap.swap.seam import Seam
 from gnnswap.swap.streams import current_state, undisturbed
@@ -74,6 +74,7 @@ class Exchange:
     def after_reset(self, module: nn.Module, site: Site) -> None:
         site.originals_digest = digest(swapped_in(module).placement.original.weights())
         site.has_degrees = False
+        self._ledger.after_reset(self._ledger.entries[site.entry])
 
     def _run(self, swapped: Swapped, site: Site, call: Call) -> Any:
         """Call the new layer. Only two training calls are checked for recurrence, as that reveals it."""
@@ -93,20 +94,8 @@ class Exchange:
 
     def _fit(self, module: nn.Module, site: Site, forward: Any, call: Call, output: Any) -> ArgumentRoles:
         original = Original(module, site)
-        parameters = inspect.signature(forward).parameters.values()
-        positions = tuple(
-            p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)
-        )
-        backwards = any(getattr(part, "flow", None) == "target_to_source" for part in module.modules())
-        roles = infer_roles(positions, call, backwards, site.place)
+        site.roles, site.slot = roles, slot = observe(original, forward, call, output, site.place)
         graph = roles.graph(call)
-        rows = node_rows(output) if isinstance(output, Tensor | Data) else None
-        if rows is None or rows.dim() != 2 or len(rows) != len(graph.x) - graph.sources:
-            given = type(output).__name__ if rows is None else list(rows.shape)
-            raise AuditError(
-                f"The layer built at {site.place} returns {given}, where a new layer gives only one row for "
-                "each node. Attention weights or new edge features cannot be had from it."
-            )
         if not self.pairing:
             python, numpy, generator, _ = current_state()
             streams = (
@@ -117,25 +106,19 @@ class Exchange:
                 graph.edge_index.sum(1).tolist(),
             )
             self.pairing = hashlib.sha256(repr(streams).encode()).hexdigest()[:16]
-        features = roles.features if reads_features(original, roles, call) else None
-        site.roles = roles = dataclasses.replace(
-            roles, features=features, returns_data=isinstance(output, Data)
-        )
-        edge_width = graph.edge_attr.size(1) if features and graph.edge_attr is not None else 0
-        site.slot = Slot(graph.x.size(1), rows.size(1), edge_width)
         weights, layer = original.weights(), module
         if not self._layer.is_upstream:
             # The seed depends on the original's weights, so copies start alike unless the script reset them.
             site.stream, site.originals_digest = digest(weights, site.number), digest(weights)
-            layer = self._build(original, site, site.slot, weights[0] if weights else graph.x)
-            if weights and not any(weight.requires_grad for weight in weights):
-                layer.requires_grad_(False)
+            layer = self._build(original, site, slot, weights[0] if weights else graph.x)
+            site.originals = weights
+            self._follow_freezing(layer, site)
             put_in(module, site, layer)
             if site.loaded_early:
                 layer.load_state_dict(site.loaded_early)
-            self._ledger.enrol(weights, layer)
+            self._ledger.optimisers.enrol(layer, weights)
             self._note_first_call(site, roles, call)
-        uses_edges = edge_width > 0 and (self._layer.is_upstream or self._layer.info.uses_edge_features)
+        uses_edges = slot.edge_width > 0 and (self._layer.is_upstream or self._layer.info.uses_edge_features)
         site.entry = self._ledger.add(
             site.number, site.place, layer, weights, uses_edges, bool(site.loaded_early)
         )
@@ -147,6 +130,7 @@ class Exchange:
         swapped, entry = swapped_in(module), self._ledger.entries[site.entry]
         self._ledger.look(entry, swapped or module)
         if swapped:
+            self._follow_freezing(swapped, site)
             if entry.unshared:
                 self.follow_reset(module, site)
             for name in sorted(roles.left_out(call)):
@@ -161,7 +145,13 @@ class Exchange:
                 self.saw_one_way_edges |= bool(one_way(edge_index).any())
                 with undisturbed(), torch.inference_mode(False):
                     layer = swapped or Original(module, site)
-                    audit_messages(site.place, layer, roles, call, self._swap(site, roles))
+                    check_messages_by_roles(site.place, layer, roles, call, self._swap(site, roles))
+
+    def _follow_freezing(self, swapped: Swapped, site: Site) -> None:
+        """A script can still freeze the original's weights through a list that it made before the swap."""
+        if site.originals and (frozen := not any(w.requires_grad for w in site.originals)) != site.frozen:
+            swapped.requires_grad_(not frozen)
+            site.frozen = frozen
 
     def _count_degrees(self, swapped: Swapped, site: Site, roles: ArgumentRoles, call: Call) -> None:
         """Build the layer again around the same weights, which optimisers already hold."""
@@ -205,8 +195,14 @@ class Exchange:
             note(f"is built without the original's {', '.join(site.settings)}")
         if roles.features and not self._layer.info.uses_edge_features:
             note(f"is not given the argument {roles.features}")
+        elif roles.categories:
+            note(f"takes the integers of {roles.features} as categories")
         elif roles.features and roles.named(call)[roles.features].dim() == 1:
             note(f"takes {roles.features} as an edge feature, and not as a weight")
+        if roles.returns_edges:
+            note(f"hands {roles.features} on unchanged, where the original updates it")
+        if roles.two_way:
+            note(f"is given the edges of {roles.edges} in both directions, as the original reads them")
         if has_weights(roles.named(call)[roles.edges]):
             note(f"is given the edges of {roles.edges}, but not their weights")
         if roles.graph(call).sources:

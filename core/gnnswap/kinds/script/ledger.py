@@ -12,9 +12,14 @@ from torch.optim import Optimizer
 from torch.optim.optimizer import register_optimizer_step_post_hook
 
 from gnnswap.errors import AuditError
+from gnnswap.kinds.script.optimisers import Held, Optimisers
 from gnnswap.kinds.script.site import real_weights
 from gnnswap.results.record import SwapSummary
 from gnnswap.swap.audit import check_gradient
+from gnnswap.swap.swapped import Swapped
+
+_MISSED = 3
+"""Fewer steps in a row than this may be those of a second optimiser, for the rest of the model."""
 
 
 @dataclass
@@ -37,6 +42,17 @@ class Entry:
     has_gradient: bool = False
     unshared: bool = False
     """The rest of the model is known to make no use of the original's weights."""
+    is_new: bool = False
+    made_at: int = 0
+    called: "weakref.ref[nn.Module] | None" = None
+    called_at: int = -1
+    """The number of steps before its last call that could train it."""
+    was_updated: bool = False
+    """An optimiser that holds it has stepped since it was last reset."""
+    missed: int = 0
+    """The steps in a row that left it out, although it had a gradient."""
+    missed_by_later: bool = False
+    """Those steps were by an optimiser made after the swap, which might have held the original."""
 
 
 class Ledger:
@@ -44,18 +60,12 @@ class Ledger:
         self.entries: list[Entry] = []
         self.departures: dict[str, None] = {}
         self._on_step = on_step
-        self._optimisers: list[weakref.ref[Optimizer]] = []
+        self.optimisers = Optimisers()
         self._steps = 0
         self._first_model: SwapSummary | None = None
 
     def install(self) -> None:
-        initialise = Optimizer.__init__
-
-        def tracked(optimiser: Optimizer, *args: Any, **kwargs: Any) -> None:
-            initialise(optimiser, *args, **kwargs)
-            self._optimisers.append(weakref.ref(optimiser))
-
-        Optimizer.__init__ = tracked  # type: ignore[method-assign, assignment]
+        self.optimisers.install()
         register_optimizer_step_post_hook(self._after_step)
 
     def note(self, departure: str) -> None:
@@ -74,24 +84,33 @@ class Ledger:
         start = {name: weight.detach().clone() for name, weight in real_weights(layer).items()}
         sizes = _count(real_weights(layer).values()), _count(originals)
         late = any(entry.number == number and entry.changed for entry in self.entries)
-        self.entries.append(Entry(number, place, layer, start, originals, *sizes, edges, late, loaded))
+        entry = Entry(number, place, layer, start, originals, *sizes, edges, late, loaded)
+        entry.is_new, entry.made_at = isinstance(layer, Swapped), next(self.optimisers.clock)
+        self.entries.append(entry)
         return len(self.entries) - 1
 
-    def enrol(self, originals: Sequence[nn.Parameter], layer: nn.Module) -> None:
-        """Add the new weights to the original's optimiser groups, matrices and vectors each to their own."""
-        optimisers = self._living()
-        for optimiser in optimisers:
-            group_of = {id(weight): group for group in optimiser.param_groups for weight in group["params"]}
-            groups = {old.dim() > 1: group_of[id(old)] for old in reversed(originals) if id(old) in group_of}
-            if not originals and optimiser is optimisers[-1]:
-                groups = {True: optimiser.param_groups[0]}
-            for name, weight in layer.named_parameters() if groups else ():
-                group = groups.get(weight.dim() > 1) or next(iter(groups.values()))
-                group["params"].append(weight)
-                group.get("param_names", []).append(name)
+    def look(self, entry: Entry, layer: nn.Module) -> None:
+        """Before each call. `layer` is the entry's, or the script's copy of that."""
+        if torch.is_grad_enabled():
+            entry.called, entry.called_at = weakref.ref(layer), self._steps
+        self._see_change(entry, layer)
 
-    def look(self, entry: Entry, layer: nn.Module | None) -> None:
-        """Note whether `layer` has changed. It is the entry's layer, or the script's copy of that."""
+    def after_reset(self, entry: Entry) -> None:
+        self._end_stretch(entry)
+        entry.was_updated = False
+
+    def _end_stretch(self, entry: Entry) -> None:
+        """Judge the latest steps, if they passed over a layer that had a gradient."""
+        if entry.missed >= _MISSED:
+            if entry.is_new and entry.missed_by_later and not (entry.was_updated or entry.loaded):
+                raise AuditError(
+                    f"The new layer at {entry.place} stayed untrained for {entry.missed} steps: gradient "
+                    "reaches it, but the script left it out of an optimiser. It may pick weights by name."
+                )
+            self.note(f"A layer built at {entry.place} has a gradient in steps that do not update it.")
+        entry.missed = 0
+
+    def _see_change(self, entry: Entry, layer: nn.Module | None) -> None:
         if entry.layer is None or layer is None:
             return
         entry.layer = layer
@@ -104,7 +123,8 @@ class Ledger:
         """Call once the script has ended. Some layers may be untrained by design, but not all of them."""
         idle = []
         for entry in self.entries:
-            self.look(entry, entry.layer)
+            self._see_change(entry, entry.layer)
+            self._end_stretch(entry)
             if entry.is_late_copy and not (entry.changed or entry.loaded):
                 raise AuditError(
                     f"A copy of the layer built at {entry.place} was first called after training had begun, "
@@ -131,18 +151,30 @@ class Ledger:
     def _after_step(self, optimiser: Optimizer, args: Any, kwargs: Any) -> None:
         self._steps += 1
         self._on_step(self._steps)
+        held = self.optimisers.held(optimiser)
+        since, held.last_step = held.last_step, self._steps
         for entry in self.entries:
+            if entry.called_at >= since and entry.called and (layer := entry.called()):
+                self._follow(entry, layer, held)
             if entry.layer is not None and not entry.has_gradient:
                 with contextlib.suppress(AuditError):  # a later step may still reach it
                     check_gradient(entry.place, entry.layer, ())
                     entry.has_gradient = True
                     entry.unshared = all(weight.grad is None for weight in entry.originals)
         if not self._first_model and any(entry.has_gradient for entry in self.entries):
-            groups = (group for each in self._living() for group in each.param_groups)
+            groups = (group for each in self.optimisers.living for group in each.param_groups)
             live = {id(w): w.numel() for group in groups for w in group["params"] if w.grad is not None}
             weights = (w for entry in self.entries if entry.layer for w in real_weights(entry.layer).values())
             dead = _count(weight for weight in weights if weight.grad is None)
             self._first_model = self._sizes(sum(live.values()) + dead, dead)
+
+    def _follow(self, entry: Entry, layer: nn.Module, held: Held) -> None:
+        if any(id(weight) in held.weights for weight in layer.parameters()):
+            entry.was_updated = True
+            self._end_stretch(entry)
+        elif any(weight.requires_grad and weight.grad is not None for weight in layer.parameters()):
+            entry.missed += 1
+            entry.missed_by_later = held.made_at > entry.made_at
 
     def _sizes(self, total: int, dead: int) -> SwapSummary:
         new = sum(entry.parameters for entry in self.entries)
@@ -152,9 +184,6 @@ class Ledger:
             total_parameters=max(total, new),
             dead_parameters=dead,
         )
-
-    def _living(self) -> list[Optimizer]:
-        return [optimiser for reference in self._optimisers if (optimiser := reference()) is not None]
 
 
 def _count(weights: Iterable[nn.Parameter]) -> int:

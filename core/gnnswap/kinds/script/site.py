@@ -6,7 +6,7 @@ containers and copies keep working. Its weights move out, to an `Original` that 
 
 import copy
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from types import MethodType
 from typing import Any
@@ -14,8 +14,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from gnnswap.kinds.script.arguments import ArgumentRoles
 from gnnswap.layers.info import Slot
+from gnnswap.swap.arguments import ArgumentRoles
 from gnnswap.swap.swapped import Swapped
 
 SITE, CHILD = "_gnnswap_site", "swapped"
@@ -46,6 +46,8 @@ class Site:
     loaded_early: dict[str, Tensor] | None = None
     """Weights that the script loaded before the new layer was built."""
     originals_digest: int = 0
+    originals: Sequence[nn.Parameter] = ()
+    frozen: bool = False
 
 
 class Original(nn.Module):

@@ -1,0 +1,190 @@
+"""The names and behaviour of PyG 1.x and early 2.x, for code that was written against them."""
+
+import inspect
+import itertools
+import pkgutil
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import torch_geometric
+from torch import Tensor
+from torch_geometric import utils
+from torch_geometric.data import Data
+from torch_geometric.data.data import BaseData
+from torch_geometric.nn import MessagePassing
+
+from gnnswap.compat import neighbours
+from gnnswap.compat.repairs import Repairs
+from gnnswap.compat.scatter import scatter
+
+_ALIASES = {
+    "torch_geometric.data.dataloader": "torch_geometric.loader.dataloader",
+    "torch_geometric.data.sampler": "torch_geometric.loader.neighbor_sampler",
+    **{
+        f"torch_geometric.utils.{name}": f"torch_geometric.utils._{name}"
+        for name in (
+            "coalesce",
+            "degree",
+            "grid",
+            "homophily",
+            "index_sort",
+            "negative_sampling",
+            "normalized_cut",
+            "one_hot",
+            "scatter",
+            "softmax",
+            "sort_edge_index",
+            "spmm",
+            "subgraph",
+            "to_dense_adj",
+            "to_dense_batch",
+            "train_test_split_edges",
+            "tree_decomposition",
+            "unbatch",
+        )
+    },
+    "torch_geometric.utils.get_laplacian": "torch_geometric.utils.laplacian",
+}
+
+
+def install(repairs: Repairs) -> None:
+    for old, new in _ALIASES.items():
+        repairs.alias(old, new)
+    repairs.restore("torch_geometric.utils", {"scatter_": lambda: _scatter, "accuracy": lambda: _accuracy})
+    repairs.restore(
+        "torch_geometric.nn.pool.topk_pool",
+        {
+            "topk": partial(pkgutil.resolve_name, "torch_geometric.nn.pool.select.topk:topk"),
+            "filter_adj": partial(
+                pkgutil.resolve_name, "torch_geometric.nn.pool.connect.filter_edges:filter_adj"
+            ),
+        },
+    )
+    repairs.wrap(utils, "softmax", partial(_softmax, repairs))
+    if not torch_geometric.typing.WITH_KNN:
+        for owner, name in itertools.product(
+            (torch_geometric.nn, torch_geometric.nn.pool), neighbours.SEARCHES
+        ):
+            repairs.wrap(owner, name, partial(_search, repairs, name))
+    BaseData.keys = _Keys(BaseData.keys, repairs)
+    _old_data_classes(repairs)
+    _old_propagate(repairs)
+
+
+def _scatter(name: str, src: Tensor, index: Tensor, dim: int = 0, dim_size: int | None = None) -> Tensor:
+    return scatter(src, index, dim, None, dim_size, name)
+
+
+def _accuracy(pred: Tensor, target: Tensor) -> float:
+    return (pred == target).sum().item() / target.numel()
+
+
+def _softmax(repairs: Repairs, original: Any, *args: Any, **kwargs: Any) -> Tensor:
+    if len(args) == 3 and isinstance(args[2], int):
+        repairs.note("torch_geometric.utils.softmax with num_nodes third")
+        return original(*args[:2], num_nodes=args[2], **kwargs)
+    return original(*args, **kwargs)
+
+
+def _search(repairs: Repairs, name: str, original: Any, *args: Any, **kwargs: Any) -> Tensor:
+    repairs.note(f"torch_geometric.nn.{name}")
+    return neighbours.SEARCHES[name](*args, **kwargs)
+
+
+class _Keys:
+    """`Data.keys` was a list before PyG 2.4, and is a method now. This serves both uses."""
+
+    def __init__(self, method: Callable[[Any], list[str]], repairs: Repairs, data: Any = None) -> None:
+        self._method, self._repairs, self._data = method, repairs, data
+
+    def __get__(self, data: Any, owner: type) -> Any:
+        return self._method if data is None else _Keys(self._method, self._repairs, data)
+
+    def __call__(self) -> list[str]:
+        return self._method(self._data)
+
+    def _as_list(self) -> list[str]:
+        self._repairs.note("Data.keys as a list")
+        return self()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._as_list())
+
+    def __len__(self) -> int:
+        return len(self._as_list())
+
+    def __getitem__(self, position: Any) -> Any:
+        return self._as_list()[position]
+
+    def __add__(self, more: list[str]) -> list[str]:
+        return self._as_list() + more
+
+
+def _old_data_classes(repairs: Repairs) -> None:
+    def subclassed(cls: type, **keywords: Any) -> None:
+        super(Data, cls).__init_subclass__(**keywords)
+        for name in ("__inc__", "__cat_dim__"):
+            method = vars(cls).get(name)
+            if (
+                inspect.isfunction(method)
+                and method.__code__.co_argcount == 3
+                and not method.__code__.co_flags & inspect.CO_VARARGS
+            ):
+                setattr(cls, name, _with_two_arguments(repairs, method))
+                cls._written_for_pyg_1 = True  # type: ignore[attr-defined]
+
+    def increment(original: Any, data: Data, key: str, *args: Any, **kwargs: Any) -> Any:
+        """PyG 1 offset only the keys with `index` or `face` in them, and never those with `batch`."""
+        if getattr(type(data), "_written_for_pyg_1", False):
+            return data.num_nodes if re.search("index|face", key) else 0
+        return original(data, key, *args, **kwargs)
+
+    def unpickled(data: Data, state: dict[str, Any]) -> None:
+        if "_store" in state:
+            vars(data).update(state)
+            return
+        repairs.note("Data saved by PyG 1")
+        Data.__init__(data)
+        for key, value in state.items():
+            if value is not None:
+                setattr(data, "num_nodes" if key == "__num_nodes__" else key, value)
+
+    Data.__init_subclass__ = classmethod(subclassed)
+    Data.__setstate__ = unpickled
+    repairs.wrap(Data, "__inc__", increment)
+
+
+def _with_two_arguments(repairs: Repairs, method: Callable[..., Any]) -> Callable[..., Any]:
+    def accepting_more(data: Data, key: str, value: Any, *args: Any, **kwargs: Any) -> Any:
+        repairs.note(f"Data.{method.__name__} of PyG 1")
+        return method(data, key, value)
+
+    return accepting_more
+
+
+def _old_propagate(repairs: Repairs) -> None:
+    def propagate(current: Any, layer: Any, *args: Any, **kwargs: Any) -> Any:
+        if args and isinstance(args[0], str):  # PyG 1.0 took the aggregation here, and aggregated into row 0
+            repairs.note("MessagePassing.propagate of PyG 1.0")
+            layer.aggr, layer.aggr_module = args[0], torch_geometric.nn.resolver.aggregation_resolver(args[0])
+            layer.flow, layer.node_dim, args = "target_to_source", 0, args[1:]
+        try:
+            return current(layer, *args, **kwargs)
+        except TypeError as error:
+            # PyG now compiles a `propagate` for each class, which takes only the arguments that it foresaw.
+            if not re.match(r"propagate\(\) (got an unexpected|missing)", str(error)):
+                raise
+        repairs.note("MessagePassing.propagate with any arguments")
+        return plain(layer, *args, **kwargs)
+
+    def compiled(original: Any, layer: MessagePassing, *args: Any, **kwargs: Any) -> None:
+        original(layer, *args, **kwargs)
+        cls = type(layer)
+        if not cls.__module__.startswith("torch_geometric") and cls not in wrapped:
+            wrapped.add(cls)
+            repairs.wrap(cls, "propagate", propagate)
+
+    plain, wrapped = MessagePassing.propagate, set()  # type: ignore[var-annotated]
+    repairs.wrap(MessagePassing, "_set_jittable_templates", compiled)

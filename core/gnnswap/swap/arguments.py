@@ -1,0 +1,307 @@
+"""Turning any call of a host's layer into `(x, edge_index, edge_attr, batch)`."""
+
+import copy
+import inspect
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch_geometric.data import Data
+from torch_geometric.utils import is_sparse, to_edge_index
+
+from gnnswap.errors import AuditError
+from gnnswap.layers.edges import with_reverse_edges
+from gnnswap.swap.calls import Call, node_rows
+
+_FROM_DATA = ("x", "edge_index", "edge_attr", "edge_weight", "batch")
+_EDGE_VALUES = re.compile(r"(edge|bond)_?(attr|feat|emb|weight|type)\w*|pseudo|e")
+_FEW = 16
+_EDGE_LIST = re.compile(r".*(index|indices)\w*")
+
+
+@dataclass(frozen=True)
+class GraphCall:
+    x: Tensor
+    edge_index: Tensor
+    edge_attr: Tensor | None
+    batch: Tensor | None
+    sources: int
+    """In a bipartite call, the rows that only send. They come first, and have no output."""
+    kept: Tensor | None = None
+    """In a padded batch, `[graphs, nodes]`: which places hold the rows of `x`."""
+
+    def rows(self, output: Any) -> Tensor:
+        """A layer's output, with one row for each of `x`. Zeros stand for the sources."""
+        rows = node_rows(output)
+        if self.kept is not None:
+            return rows[self.kept]
+        return torch.nn.functional.pad(rows, (0, 0, self.sources, 0))
+
+    def fits(self, output: Any) -> bool:
+        """Whether `output` has one row for each node."""
+        rows = node_rows(output)
+        wanted = (len(self.x) - self.sources,) if self.kept is None else self.kept.shape
+        return isinstance(rows, Tensor) and rows.shape[:-1] == wanted
+
+
+@dataclass(frozen=True)
+class ArgumentRoles:
+    """Which of a layer's arguments hold the nodes, edges and edge features. It is the seam's `call`."""
+
+    positions: tuple[str, ...]
+    nodes: str = ""
+    edges: str = ""
+    features: str | None = None
+    backwards: bool = False
+    """The original has `flow="target_to_source"`."""
+    side_by_side: bool = False
+    """Sources and targets have features of different widths, so each kind gets columns of its own."""
+    returns_data: bool = False
+    returns_edges: bool = False
+    """The original returns its edge features after its nodes'. They are handed on unchanged."""
+    two_way: bool = False
+    """The original reads its adjacency matrix by rows and by columns."""
+    categories: int = 0
+    """For integer edge features: each column becomes this many, with a one at its value."""
+
+    def __call__(self, layer: Callable[..., Tensor], *args: Any, **kwargs: Any) -> Any:
+        call = Call(args, kwargs)
+        graph = self.graph(call)
+        output = layer(graph.x, graph.edge_index, graph.edge_attr, graph.batch)
+        if graph.kept is not None:
+            output = output.new_zeros(*graph.kept.shape, output.size(1)).index_put((graph.kept,), output)
+        if not self.returns_data:
+            output = output[graph.sources :] if graph.sources else output
+            return (output, self.named(call)[self.features or ""]) if self.returns_edges else output
+        data = next(value for value in (*args, *kwargs.values()) if isinstance(value, Data))
+        data.x = output
+        return data
+
+    def named(self, call: Call) -> dict[str, Any]:
+        """The arguments that are not `None`. A `Data` object stands for its attributes."""
+        values: dict[str, Any] = {}
+        for name, value in self._arguments(call).items():
+            values |= (
+                {key: value.get(key) for key in _FROM_DATA} if isinstance(value, Data) else {name: value}
+            )
+        return {name: value for name, value in values.items() if value is not None}
+
+    def with_value(self, call: Call, name: str, new: Any) -> Call:
+        def put(key: str, value: Any) -> Any:
+            if isinstance(value, Data):
+                return copy.copy(value).update({name: new})
+            return new if key == name else value
+
+        values = {key: put(key, value) for key, value in self._arguments(call).items()}
+        return Call(tuple(values.values())[: len(call.args)], {key: values[key] for key in call.kwargs})
+
+    def graph(self, call: Call) -> GraphCall:
+        values = self.named(call)
+        if missing := {self.nodes, self.edges, self.features or self.edges} - values.keys():
+            raise AuditError(f"A layer is called now with {', '.join(sorted(missing))} and now without.")
+        nodes, batch, kept, sources = values[self.nodes], values.get("batch"), None, 0
+        if _is_padded(nodes):
+            kept = _real_nodes(nodes, values.get("mask"))
+            x, edge_index, batch = nodes[kept], _padded_edges(values[self.edges], kept), kept.nonzero()[:, 0]
+        else:
+            (x, sources), edge_index = self._node_rows(values), _edge_list(values[self.edges])
+        edge_index = edge_index.flip(0) if self.backwards else edge_index
+        if sources:
+            edge_index = edge_index + edge_index.new_tensor([[0], [sources]])
+        edge_attr = self._edge_rows(values[self.features]).to(x.dtype) if self.features else None
+        if self.two_way:
+            edge_index, edge_attr = with_reverse_edges(edge_index, edge_attr)
+        is_batch = isinstance(batch, Tensor) and batch.shape == x.shape[:1]
+        return GraphCall(x, edge_index, edge_attr, batch if is_batch else None, sources, kept)
+
+    def with_nodes(self, call: Call, x: Tensor) -> Call:
+        """`call` with the node features `x`. A bipartite call gets each side's own rows and columns."""
+        old = self.named(call)[self.nodes]
+        if (kept := self.graph(call).kept) is not None:
+            return self.with_value(call, self.nodes, old.detach().index_put((kept,), x))
+        if isinstance(old, Tensor):
+            return self.with_value(call, self.nodes, x)
+        source, target = self._sides(old)
+        if not self.graph(call).sources:
+            return self.with_value(call, self.nodes, (x, x))
+        new = [x[: len(source), : source.size(1)], None]
+        if target is not None:
+            new[1] = x[len(source) :, -target.size(1) :]
+        return self.with_value(call, self.nodes, self._sides(new))
+
+    def left_out(self, call: Call) -> Iterator[str]:
+        """The arguments that no new layer is given."""
+        values = self.named(call)
+        used = ["mask"] if _is_padded(values[self.nodes]) else []
+        yield from values.keys() - {self.nodes, self.edges, self.features, "batch", "size", *used}
+
+    def _edge_rows(self, features: Tensor) -> Tensor:
+        features = features.unsqueeze(1) if features.dim() == 1 else features
+        if not self.categories:
+            return features
+        if features.numel() and not 0 <= int(features.min()) <= int(features.max()) < self.categories:
+            raise AuditError(
+                f"{self.features} was taken for categories below {self.categories}, "
+                f"but it now holds values from {int(features.min())} to {int(features.max())}."
+            )
+        return torch.nn.functional.one_hot(features.long(), self.categories).flatten(1)
+
+    def _arguments(self, call: Call) -> dict[str, Any]:
+        extra = (f"argument {place + 1}" for place in range(len(self.positions), len(call.args)))
+        return {**dict(zip((*self.positions, *extra), call.args, strict=False)), **call.kwargs}
+
+    def _sides(self, pair: Any) -> tuple[Any, Any]:
+        return (pair[1], pair[0]) if self.backwards else (pair[0], pair[1])
+
+    def _node_rows(self, values: dict[str, Any]) -> tuple[Tensor, int]:
+        """A bipartite graph becomes one graph, of the sources and then the targets."""
+        x, size = values[self.nodes], values.get("size")
+        targets = self._sides(size)[1] if isinstance(size, tuple | list) else None
+        if isinstance(x, Tensor):
+            if targets not in (None, len(x)):
+                raise AuditError(
+                    f"A layer is given size={size} for {len(x)} nodes, which no swap can honour."
+                )
+            return x, 0
+        source, target = self._sides(x)
+        if target is source or (target is not None and _same_rows(source, target)):
+            return source, 0
+        if target is None:
+            target = source.new_zeros(len(source) if targets is None else targets, source.size(1))
+        return torch.block_diag(source, target) if self.side_by_side else torch.cat([source, target]), len(
+            source
+        )
+
+
+def infer_roles(original: nn.Module, forward: Callable[..., Any], call: Call, place: str) -> ArgumentRoles:
+    """Infer the roles from a layer's first call. `features` is a candidate: the original may ignore it."""
+    parameters = inspect.signature(forward).parameters.values()
+    positions = tuple(p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD))
+    values = ArgumentRoles(positions).named(call)
+    edges = next((name for name, value in values.items() if _is_structure(name, value)), None)
+    edges = edges or next((name for name in list(values)[1:] if _is_square(name, values)), None)
+    nodes = next((name for name, value in values.items() if name != edges), None)
+    if edges is None or nodes is None or not _is_features(values[nodes], values[edges]):
+        given = ", ".join(f"{name}: {_outline(value)}" for name, value in values.items())
+        raise AuditError(
+            f"The layer built at {place} is called with ({given}). A swap needs real node features first: "
+            "[nodes, width] with an edge index or an adjacency matrix, or [graphs, nodes, width] with "
+            "dense adjacency matrices."
+        )
+    backwards = any(getattr(part, "flow", None) == "target_to_source" for part in original.modules())
+    pair = () if isinstance(values[nodes], Tensor) else values[nodes]
+    widths = {side.size(1) for side in pair if side is not None}
+    roles = ArgumentRoles(positions, nodes, edges, None, backwards, len(widths) > 1)
+    if _is_padded(values[nodes]):
+        return roles
+    count = _edge_list(values[edges]).size(1)
+    candidates = [
+        name
+        for name, value in values.items()
+        if name not in (nodes, edges) and isinstance(value, Tensor) and not _EDGE_LIST.fullmatch(name)
+        if _EDGE_VALUES.fullmatch(name)
+        or (count != _rows(values[nodes]) and not name.startswith(("x", "pos")))
+        if value.dim() in (1, 2) and len(value) == count
+    ]
+    if not candidates:
+        return roles
+    features = max(candidates, key=lambda name: (values[name].dim(), values[name].is_floating_point()))
+    return replace(roles, features=features, categories=_categories(original, values[features]))
+
+
+def is_dense(structure: Any) -> bool:
+    return (
+        isinstance(structure, Tensor)
+        and not is_sparse(structure)
+        and (structure.is_floating_point() or structure.dim() == 3 or len(structure) != 2)
+    )
+
+
+def has_weights(structure: Any) -> bool:
+    """Whether an adjacency matrix has entries other than 0 and 1."""
+    if is_sparse(structure):
+        weights = to_edge_index(structure)[1]
+        return weights is not None and bool((weights != 1).any())
+    return is_dense(structure) and bool((structure[structure != 0] != 1).any())
+
+
+def _categories(original: nn.Module, features: Tensor) -> int:
+    """The size of the original's largest table. With no table, small integers count as categories."""
+    if features.is_floating_point():
+        return 0
+    tables = ("num_embeddings", "num_relations", "num_edge_types")
+    sizes = [vars(part).get(name) for part in original.modules() for name in tables]
+    are_small = not features.numel() or 0 <= int(features.min()) <= int(features.max()) < _FEW
+    return max((size for size in sizes if isinstance(size, int)), default=2 * _FEW if are_small else 0)
+
+
+def _is_padded(nodes: Any) -> bool:
+    return isinstance(nodes, Tensor) and nodes.dim() == 3
+
+
+def _real_nodes(nodes: Tensor, mask: Any) -> Tensor:
+    if isinstance(mask, Tensor) and mask.numel() == nodes.shape[:2].numel():
+        return mask.reshape(nodes.shape[:2]).bool()
+    return nodes.new_ones(nodes.shape[:2], dtype=torch.bool)
+
+
+def _padded_edges(adjacency: Tensor, kept: Tensor) -> Tensor:
+    graph, target, source = ((adjacency != 0) & kept[:, None] & kept[:, :, None]).nonzero().T
+    row = kept.flatten().cumsum(0).view_as(kept) - 1
+    return torch.stack([row[graph, source], row[graph, target]])
+
+
+def _edge_list(structure: Any) -> Tensor:
+    """An adjacency matrix multiplies the features, so its rows are the targets."""
+    if is_sparse(structure):
+        return to_edge_index(structure)[0].flip(0).long()
+    if is_dense(structure):
+        return structure.nonzero().T.flip(0)
+    return (structure.as_tensor() if hasattr(structure, "as_tensor") else structure).long()
+
+
+def _is_structure(name: str, value: Any) -> bool:
+    if not isinstance(value, Tensor):
+        return bool(is_sparse(value))
+    if value.dim() not in (2, 3) or name == "x":
+        return False
+    if is_sparse(value) or is_dense(value):
+        return "adj" in name.lower() or name.lower() in ("a", "edge_index")
+    return len(value) == 2
+
+
+def _is_square(name: str, values: dict[str, Any]) -> bool:
+    """Whether only an adjacency matrix could have this argument's shape."""
+    nodes, value = next(iter(values.values())), values[name]
+    if not (isinstance(nodes, Tensor) and isinstance(value, Tensor) and nodes.dim() > 1) or "mask" in name:
+        return False
+    return value.shape == (*nodes.shape[:-1], nodes.size(-2)) != nodes.shape
+
+
+def _is_features(value: Any, structure: Any = None) -> bool:
+    if _is_padded(value):
+        return value.is_floating_point() and is_dense(structure) and structure.size(-1) == value.size(1)
+    if isinstance(value, tuple | list):
+        return len(value) == 2 and _is_features(value[0]) and (value[1] is None or _is_features(value[1]))
+    return (
+        isinstance(value, Tensor) and value.is_floating_point() and value.dim() == 2 and not is_sparse(value)
+    )
+
+
+def _same_rows(a: Tensor, b: Tensor) -> bool:
+    return a.shape == b.shape and a.data_ptr() == b.data_ptr()
+
+
+def _rows(nodes: Any) -> int:
+    return len(nodes if isinstance(nodes, Tensor) else nodes[0])
+
+
+def _outline(value: Any) -> str:
+    return f"{list(value.shape)} {value.dtype}" if isinstance(value, Tensor) else type(value).__name__
+
+
+dense_call = ArgumentRoles(("x", "adj", "mask"), "x", "adj")
+"""For a host that calls `conv(x, adj)` or `conv(x, adj, mask)`, and whose layer computes `adj @ x`."""
