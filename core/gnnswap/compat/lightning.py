@@ -1,13 +1,13 @@
 """Lightning 1.x code on Lightning 2, and trainers that ask for a GPU where there is none."""
 
-import functools
 import inspect
-from collections.abc import Sequence
+from collections import defaultdict
 from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.utils._pytree import tree_map_only
 
 from gnnswap.compat.repairs import Repairs
 from gnnswap.errors import GnnswapError
@@ -19,6 +19,15 @@ _NO_EFFECT_ON_RESULTS = (
     "weights_save_path process_position amp_backend move_metrics_to_cpu prepare_data_per_node"
 )
 _RENAMED = {"checkpoint_callback": "enable_checkpointing", "replace_sampler_ddp": "use_distributed_sampler"}
+_OLD_STRATEGIES = ("dp", "ddp", "ddp_spawn")
+_EPOCH_ENDS = ("training_epoch_end", "validation_epoch_end", "test_epoch_end")
+_NEVER_CALLED = (
+    "training_step_end",
+    "validation_step_end",
+    "test_step_end",
+    "on_epoch_start",
+    "on_epoch_end",
+)
 
 
 def install(repairs: Repairs) -> None:
@@ -28,68 +37,126 @@ def install(repairs: Repairs) -> None:
 
 def _patch(repairs: Repairs, lightning: Any) -> None:
     known = inspect.signature(lightning.Trainer.__init__).parameters
+    collector = type("EpochEnds", (_EpochEnds, lightning.Callback), {})
 
     def initialise(original: Any, trainer: Any, *args: Any, **given: Any) -> None:
-        options = {}
-        for name, value in given.items():
-            if name in known:
-                options[name] = value
-                continue
+        options = {name: value for name, value in given.items() if name in known}
+        removed = {name: value for name, value in given.items() if name not in known}
+        for name in ("accelerator", "devices", "strategy"):
+            if options.get(name, "auto") is None:
+                repairs.note(f"Trainer({name}=None)")
+                del options[name]
+        for name, value in removed.items():
             repairs.note(f"Trainer({name}=)")
-            if name == "gpus":
-                options |= (
-                    {"accelerator": "gpu", "devices": value}
-                    if value and value != "0"
-                    else {"accelerator": "cpu"}
-                )
-            elif name in _RENAMED:
-                options[_RENAMED[name]] = value
-            elif value and name not in _NO_EFFECT_ON_RESULTS.split():
-                raise GnnswapError(
-                    f"Lightning has removed Trainer({name}=), and gnnswap has no repair for it."
-                )
-        wants_gpu = options.get("accelerator") in ("gpu", "cuda") or (
-            isinstance(options.get("devices"), Sequence) and options["devices"] != "auto"
-        )
-        if wants_gpu and not torch.cuda.is_available():
-            repairs.note("the CPU in place of a GPU")
-            options |= {"accelerator": "cpu", "devices": 1, "strategy": "auto"}
+            options |= _translated(name, value, options, lightning)
+        if not torch.cuda.is_available():
+            options |= _on_cpu(repairs, options)
         original(trainer, *args, **options)
+        trainer._written_for_lightning_1 = bool(removed)
 
-    def subclassed(cls: type, **keywords: Any) -> None:
-        super(lightning.LightningModule, cls).__init_subclass__(**keywords)
-        for stage, hook in (("training", "train"), ("validation", "validation"), ("test", "test")):
-            if f"{stage}_epoch_end" in vars(cls):
-                repairs.note(f"LightningModule.{stage}_epoch_end")
-                _collect_outputs(cls, stage, f"on_{hook}_epoch_end")
+    def verify(original: Any, trainer: Any) -> None:
+        module = trainer.lightning_module
+        hooks = [name for name in _EPOCH_ENDS if callable(getattr(module, name, None))]
+        if hooks or getattr(trainer, "_written_for_lightning_1", False):
+            for name in _NEVER_CALLED:
+                if hasattr(module, name):
+                    raise GnnswapError(f"Lightning no longer calls {name}, and gnnswap has no repair for it.")
+        if hooks:  # first, as other callbacks read what these hooks log
+            others = [each for each in trainer.callbacks if not isinstance(each, _EpochEnds)]
+            trainer.callbacks = [collector(repairs), *others]
+        own = {name: vars(module)[name] for name in hooks if name in vars(module)}
+        vars(module).update(dict.fromkeys(hooks))  # Lightning refuses a module on which it sees them
+        try:
+            original(trainer)
+        finally:
+            for name in hooks:
+                del vars(module)[name]
+            vars(module).update(own)
 
     repairs.wrap(lightning.Trainer, "__init__", initialise)
-    lightning.LightningModule.__init_subclass__ = classmethod(subclassed)
+    repairs.wrap(lightning.trainer.trainer, "_verify_loop_configurations", verify)
 
 
-def _collect_outputs(cls: Any, stage: str, hook: str) -> None:
+def _translated(name: str, value: Any, options: dict[str, Any], lightning: Any) -> dict[str, Any]:
+    """Today's options for one that `Trainer` has lost."""
+    if name == "gpus":
+        if not value or value == "0":
+            return {"accelerator": options.get("accelerator", "cpu")}
+        strategy = (
+            {"strategy": options["accelerator"]} if options.get("accelerator") in _OLD_STRATEGIES else {}
+        )
+        return {"accelerator": "gpu", "devices": value, **strategy}
+    if name == "checkpoint_callback" and isinstance(value, lightning.Callback):
+        others = options.get("callbacks") or []
+        return {"callbacks": [*(others if isinstance(others, list) else [others]), value]}
+    if name in _RENAMED:
+        return {} if value is None else {_RENAMED[name]: value}
+    is_off = value is not False if name == "automatic_optimization" else not value
+    if is_off or name in _NO_EFFECT_ON_RESULTS.split():
+        return {}
+    raise GnnswapError(f"Lightning has removed Trainer({name}=), and gnnswap has no repair for it.")
+
+
+def _on_cpu(repairs: Repairs, options: dict[str, Any]) -> dict[str, Any]:
+    """The options that move a trainer from a GPU to the CPU, if it asks for one."""
+    accelerator, devices = options.get("accelerator", "auto"), options.get("devices", "auto")
+    if isinstance(devices, str) and "," in devices:
+        devices = devices.strip(", ").split(",")
+    is_list = hasattr(devices, "__len__") and not isinstance(devices, str)
+    if accelerator not in ("gpu", "cuda") and not (
+        accelerator == "auto" and (is_list or str(devices) == "-1")
+    ):
+        return {}
+    count = len(devices) if is_list else 1 if devices == "auto" else int(devices)
+    if count > 1:
+        raise GnnswapError(
+            f"The Trainer asks for {count} GPUs, and there is none. One CPU in their place would "
+            "change the size of a batch. Ask for one device."
+        )
+    repairs.note("the CPU in place of a GPU")
+    moved = {"accelerator": "cpu", "devices": 1, "strategy": "auto"}
+    if str(options.get("precision")) in ("16", "16-mixed"):  # Lightning would take the coarser bfloat16
+        repairs.note("single precision in place of mixed")
+        moved["precision"] = "32-true"
+    return moved
+
+
+class _EpochEnds:
     """Lightning 1 kept the output of each step, and gave the list to `<stage>_epoch_end`."""
-    step, epoch_end, after = (
-        getattr(cls, f"{stage}_step"),
-        getattr(cls, f"{stage}_epoch_end"),
-        getattr(cls, hook),
-    )
-    kept = f"_{stage}_outputs"
 
-    @functools.wraps(step)
-    def keeping(module: Any, *args: Any, **kwargs: Any) -> Any:
-        output = step(module, *args, **kwargs)
-        if output is not None:
-            copy = {"loss": output} if stage == "training" and isinstance(output, Tensor) else output
-            vars(module).setdefault(kept, []).append(
-                torch.utils._pytree.tree_map_only(Tensor, Tensor.detach, copy)
-            )
-        return output
+    def __init__(self, repairs: Repairs) -> None:
+        self._repairs = repairs
+        self._outputs: dict[str, dict[int, list[Any]]] = defaultdict(partial(defaultdict, list))
 
-    def ending(module: Any) -> None:
-        epoch_end(module, vars(module).pop(kept, []))
-        after(module)
+    def _keep(self, stage: str, module: Any, output: Any, loader: int) -> None:
+        if output is not None and callable(getattr(module, f"{stage}_epoch_end", None)):
+            self._outputs[stage][loader].append(tree_map_only(Tensor, Tensor.detach, output))
 
-    delattr(cls, f"{stage}_epoch_end")
-    setattr(cls, f"{stage}_step", keeping)
-    setattr(cls, hook, ending)
+    def _end(self, stage: str, module: Any, loaders: int) -> None:
+        if callable(hook := getattr(module, f"{stage}_epoch_end", None)):
+            self._repairs.note(f"LightningModule.{stage}_epoch_end")
+            lists = [self._outputs[stage].pop(loader, []) for loader in range(loaders)]
+            hook(lists[0] if loaders == 1 else lists)
+
+    def on_train_batch_end(self, trainer: Any, module: Any, output: Any, *batch: Any) -> None:
+        self._keep("training", module, None if isinstance(output, dict) and not output else output, 0)
+
+    def on_validation_batch_end(
+        self, trainer: Any, module: Any, output: Any, batch: Any, position: int, loader: int = 0
+    ) -> None:
+        self._keep("validation", module, output, loader)
+
+    def on_test_batch_end(
+        self, trainer: Any, module: Any, output: Any, batch: Any, position: int, loader: int = 0
+    ) -> None:
+        self._keep("test", module, output, loader)
+
+    def on_train_epoch_end(self, trainer: Any, module: Any) -> None:
+        self._end("training", module, 1)
+
+    def on_validation_epoch_end(self, trainer: Any, module: Any) -> None:
+        batches = trainer.num_sanity_val_batches if trainer.sanity_checking else trainer.num_val_batches
+        self._end("validation", module, len(batches))
+
+    def on_test_epoch_end(self, trainer: Any, module: Any) -> None:
+        self._end("test", module, len(trainer.num_test_batches))

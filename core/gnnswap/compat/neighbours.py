@@ -1,4 +1,4 @@
-"""The common parts of `torch_cluster` in plain torch: searches for near points, and random walks."""
+"""The common parts of `torch_cluster` in plain torch: searches for near points, matchings, random walks."""
 
 import math
 from collections.abc import Iterator
@@ -13,14 +13,22 @@ from gnnswap.errors import GnnswapError
 _CHUNK = 2048
 
 
+def _batch(points: Tensor, batch: Tensor | None) -> Tensor:
+    if batch is not None and len(batch) != len(points):
+        raise ValueError(f"There are {len(points)} points, but the batch vector has {len(batch)} entries.")
+    return points.new_zeros(len(points), dtype=torch.long) if batch is None else batch
+
+
 def _distances(
     x: Tensor, y: Tensor, batch_x: Any, batch_y: Any, cosine: bool = False
 ) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
     """Positions in `y`, positions in `x` of the same example, and the distances between those."""
+    if not len(x) or not len(y):
+        return
     x, y = (points.detach().reshape(len(points), -1) for points in (x, y))
-    batch_x, batch_y = (
-        p.new_zeros(len(p), dtype=torch.long) if b is None else b for p, b in ((x, batch_x), (y, batch_y))
-    )
+    if (batch_x is None) != (batch_y is None) and (batch_x if batch_y is None else batch_y).any():
+        raise ValueError("A search in several examples needs both batch_x and batch_y.")
+    batch_x, batch_y = _batch(x, batch_x), _batch(y, batch_y)
     if cosine:
         x, y = nn.functional.normalize(x), nn.functional.normalize(y)
     for example in batch_y.unique():
@@ -70,6 +78,8 @@ def radius(
 
 
 def _as_graph(pairs: Tensor, loop: bool, flow: str) -> Tensor:
+    if flow not in ("source_to_target", "target_to_source"):
+        raise ValueError(f"There is no flow {flow!r}.")
     edges = pairs.flip(0) if flow == "source_to_target" else pairs
     return edges if loop else edges[:, edges[0] != edges[1]]
 
@@ -101,23 +111,53 @@ def radius_graph(
 
 
 def nearest(x: Tensor, y: Tensor, batch_x: Any = None, batch_y: Any = None) -> Tensor:
-    return knn(y, x, 1, batch_y, batch_x)[1]
+    points, found = knn(y, x, 1, batch_y, batch_x)
+    if len(points) != len(x):
+        raise ValueError("An example has points in x and none in y.")
+    return found[points.argsort()]
 
 
 def fps(
-    x: Tensor, batch: Any = None, ratio: float | None = 0.5, random_start: bool = True, batch_size: Any = None
+    src: Tensor, batch: Any = None, ratio: Any = None, random_start: bool = True, batch_size: Any = None
 ) -> Tensor:
-    points = x.detach().reshape(len(x), -1)
-    batch = points.new_zeros(len(x), dtype=torch.long) if batch is None else batch
+    """`ratio` is one number, or a tensor with one for each example."""
+    points, batch = src.detach().reshape(len(src), -1), _batch(src, batch)
+    share = torch.as_tensor(0.5 if ratio is None else ratio, device=src.device)
+    counts = (batch.bincount().float() * share).ceil()  # in single precision, where 100 * 0.07 is 7
     chosen = []
-    for rows in ((batch == example).nonzero()[:, 0] for example in batch.unique()):
-        at = int(torch.randint(len(rows), ())) if random_start else 0
-        gaps = torch.full_like(points[rows, 0], math.inf)
-        for _ in range(math.ceil(len(rows) * float(ratio or 0.5))):
+    for example in batch.unique():
+        rows = (batch == example).nonzero()[:, 0]
+        own, at = points[rows], int(torch.randint(len(rows), ())) if random_start else 0
+        gaps = torch.full_like(own[:, 0], math.inf)
+        for _ in range(int(counts[example])):
             chosen.append(rows[at])
-            gaps = gaps.minimum((points[rows] - points[rows[at]]).square().sum(1))
+            gaps = gaps.minimum((own - own[at]).square().sum(1))
             at = int(gaps.argmax())
     return torch.stack(chosen)
+
+
+def graclus_cluster(row: Tensor, col: Tensor, weight: Any = None, num_nodes: int | None = None) -> Tensor:
+    """Nodes, in random order, pair with their heaviest free neighbour. The lower one names the pair."""
+    count = int(torch.cat([row, col]).max()) + 1 if num_nodes is None else num_nodes
+    weights = torch.rand(len(row)) if weight is None else weight
+    around: list[list[tuple[float, int]]] = [[] for _ in range(count)]
+    for source, target, heaviness in zip(row.tolist(), col.tolist(), weights.tolist(), strict=True):
+        if source != target and heaviness >= 0:
+            around[source].append((heaviness, target))
+    cluster: dict[int, int] = {}
+    for node in torch.randperm(count).tolist():
+        if node not in cluster:
+            _, partner = max((edge for edge in around[node] if edge[1] not in cluster), default=(0, node))
+            cluster[node] = cluster[partner] = min(node, partner)
+    return row.new_tensor([cluster[node] for node in range(count)])
+
+
+def _pyg_fps(x: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+    return fps(x, *args, **kwargs)
+
+
+def _pyg_graclus(edge_index: Tensor, weight: Any = None, num_nodes: int | None = None) -> Tensor:
+    return graclus_cluster(edge_index[0], edge_index[1], weight, num_nodes)
 
 
 def random_walk(
@@ -129,10 +169,15 @@ def random_walk(
     q: float = 1,
     coalesced: bool = True,
     num_nodes: int | None = None,
+    return_edge_indices: bool = False,
 ) -> Tensor:
     """A walk stays at a node that has no edge out."""
-    if (p, q) != (1, 1):
-        raise GnnswapError("gnnswap's torch_cluster has only unbiased random walks. Install the real one.")
+    if (p, q) != (1, 1) or return_edge_indices:
+        raise GnnswapError(
+            "gnnswap's torch_cluster gives only the nodes of unbiased walks. Install the real one."
+        )
+    if not len(row):
+        return start[:, None].repeat(1, walk_length + 1)
     degrees = torch.bincount(row, minlength=num_nodes or int(torch.cat([row, col, start]).max()) + 1)
     first, targets, walk = degrees.cumsum(0) - degrees, col[row.argsort(stable=True)], [start]
     for _ in range(walk_length):
@@ -142,13 +187,15 @@ def random_walk(
     return torch.stack(walk, 1)
 
 
-SEARCHES = {each.__name__: each for each in (knn, knn_graph, radius, radius_graph, nearest, fps)}
+_SHARED = {each.__name__: each for each in (knn, knn_graph, radius, radius_graph, nearest)}
+SEARCHES = {**_SHARED, "fps": _pyg_fps, "graclus": _pyg_graclus}
+"""With the names and arguments that they have in `torch_geometric.nn`."""
 
 
 def members() -> dict[str, Any]:
     return {
-        **SEARCHES,
-        "random_walk": random_walk,
+        **_SHARED,
+        **{each.__name__: each for each in (fps, graclus_cluster, random_walk)},
         "__version__": "1.6.3",
         "__getattr__": lacking("torch_cluster"),
     }

@@ -1,6 +1,9 @@
 """`torch_scatter` in plain torch, with its defaults and its gradients."""
 
+import math
+from collections.abc import Callable
 from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
 import torch
@@ -8,8 +11,6 @@ from torch import Tensor
 
 from gnnswap.compat.repairs import lacking
 from gnnswap.errors import GnnswapError
-
-_NAMES = {"add": "sum", "sum": "sum", "mean": "mean", "mul": "prod", "min": "amin", "max": "amax"}
 
 
 def _broadcast(index: Tensor, src: Tensor, dim: int) -> Tensor:
@@ -76,22 +77,35 @@ def _extreme(
     dim_size: Any = None,
     fill_value: float | None = None,
 ) -> tuple[Tensor, Tensor]:
-    """The values and their positions. The first of equal values is taken, and gets the whole gradient."""
+    """The values and their positions. The first of equal values is taken, and gets the whole gradient.
+
+    A value has to beat the start, which is `out` or the far end of its type, so a NaN is never taken.
+    """
+    limits = (torch.finfo if src.is_floating_point() else torch.iinfo)(src.dtype)
+    worst, beats = (limits.min, torch.gt) if kind == "amax" else (limits.max, torch.lt)
     if out is None and fill_value is not None:  # before version 2, a fill value took part in the comparison
         out = _empty(src, index, dim, dim_size, fill_value)
-    start = _empty(src, index, dim, dim_size) if out is None else out.clone()
+    start = _empty(src, index, dim, dim_size, worst) if out is None else out.detach().clone()
     index, count = _broadcast(index, src, dim), src.size(dim)
-    best = start.detach().scatter_reduce(dim, index, src.detach(), kind, include_self=out is not None)
+    better = beats(src, start.gather(dim, index))
+    best = start.scatter_reduce(dim, index, torch.where(better, src.detach(), start.gather(dim, index)), kind)
     positions = _broadcast(torch.arange(count, device=src.device), src, dim)
-    candidates = torch.where((src == best.gather(dim, index)) | src.isnan(), positions, count)
+    candidates = torch.where(better & (src == best.gather(dim, index)), positions, count)
     where = torch.full_like(best, count, dtype=torch.long).scatter_reduce(dim, index, candidates, "amin")
-    values = (
-        torch.where(where < count, src.gather(dim, where.clamp(max=count - 1)), start) if count else start
-    )
-    return (values if out is None else out.copy_(values)), where
+    padded = torch.cat([src, _empty(src, index, dim, 1)], dim)  # an empty group takes the zero at the end
+    values = padded.gather(dim, where)
+    if out is not None:
+        values = out.copy_(torch.where(where < count, values, start))
+    return values, where if fill_value is None else where.masked_fill(where == count, -1)
 
 
 scatter_max, scatter_min = partial(_extreme, "amax"), partial(_extreme, "amin")
+_REDUCTIONS: dict[str, Callable[..., Tensor]] = {
+    "add": scatter_sum,
+    "sum": scatter_sum,
+    "mean": scatter_mean,
+    "mul": scatter_mul,
+}
 
 
 def scatter(
@@ -102,12 +116,11 @@ def scatter(
     dim_size: Any = None,
     reduce: str = "sum",
 ) -> Tensor:
-    kind = _NAMES[reduce]
-    if kind in ("amin", "amax"):
-        return _extreme(kind, src, index, dim, out, dim_size)[0]
-    return {"sum": scatter_sum, "mean": scatter_mean, "prod": scatter_mul}[kind](
-        src, index, dim, out, dim_size
-    )  # type: ignore[operator]
+    if reduce in ("min", "max"):
+        return _extreme(f"a{reduce}", src, index, dim, out, dim_size)[0]
+    if reduce not in _REDUCTIONS:
+        raise ValueError(f"torch_scatter has no reduction {reduce!r}.")
+    return _REDUCTIONS[reduce](src, index, dim, out, dim_size)
 
 
 def _at_sources(values: Tensor, src: Tensor, index: Tensor, dim: int) -> Tensor:
@@ -150,11 +163,21 @@ def scatter_log_softmax(
 
 
 def scatter_logsumexp(
-    src: Tensor, index: Tensor, dim: int = -1, dim_size: Any = None, eps: float = 1e-12
+    src: Tensor,
+    index: Tensor,
+    dim: int = -1,
+    out: Tensor | None = None,
+    dim_size: Any = None,
+    eps: float = 1e-12,
 ) -> Tensor:
-    shifted, largest = _shifted(src, index, dim, dim_size)
+    """`out` counts as one more value in each group. A NaN counts as none."""
+    src = src.masked_fill(src.isnan(), -math.inf)
+    shifted, largest = _shifted(src, index, dim, dim_size if out is None else out.size(dim))
     total = scatter_sum(shifted.exp(), index, dim, None, largest.size(dim))
-    return torch.where(total > 0, (total + eps).log() + largest, 0)
+    if out is None:
+        return torch.where(total > 0, (total + eps).log() + largest, 0)
+    before = out.clone()
+    return out.copy_(torch.where(total > 0, before.logaddexp((total + eps).log() + largest), before))
 
 
 def segment_coo(
@@ -171,16 +194,47 @@ def _index_of(indptr: Tensor) -> Tensor:
     return torch.repeat_interleave(indptr.flatten().diff())
 
 
-def segment_csr(src: Tensor, indptr: Tensor, out: Tensor | None = None, reduce: str = "sum") -> Tensor:
+def _from_csr(src: Tensor, indptr: Tensor) -> dict[str, Any]:
+    """The arguments by which a scatter reduces these segments."""
     index, dim = _index_of(indptr), indptr.dim() - 1
-    result = scatter(
-        src.narrow(dim, int(indptr.min()), len(index)), index, dim, None, indptr.size(-1) - 1, reduce
-    )
+    covered = src.narrow(dim, int(indptr.min()), len(index))
+    return {"src": covered, "index": index, "dim": dim, "dim_size": indptr.size(-1) - 1}
+
+
+def _into(out: Tensor | None, result: Tensor) -> Tensor:
     return result if out is None else out.copy_(result)
 
 
-def gather_csr(src: Tensor, indptr: Tensor) -> Tensor:
-    return src.index_select(indptr.dim() - 1, _index_of(indptr))
+def segment_csr(src: Tensor, indptr: Tensor, out: Tensor | None = None, reduce: str = "sum") -> Tensor:
+    return _into(out, scatter(**_from_csr(src, indptr), reduce=reduce))
+
+
+def _extreme_csr(kind: str, src: Tensor, indptr: Tensor, out: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    values, where = _extreme(kind, **_from_csr(src, indptr))
+    where = where + indptr.min()
+    return _into(out, values), where.masked_fill(where == indptr.max(), src.size(indptr.dim() - 1))
+
+
+def _extreme_coo(
+    kind: str, src: Tensor, index: Tensor, out: Tensor | None = None, dim_size: Any = None
+) -> tuple[Tensor, Tensor]:
+    return _extreme(kind, src, index, index.dim() - 1, out, dim_size)
+
+
+segment_max_csr, segment_min_csr = partial(_extreme_csr, "amax"), partial(_extreme_csr, "amin")
+segment_max_coo, segment_min_coo = partial(_extreme_coo, "amax"), partial(_extreme_coo, "amin")
+
+
+def gather_csr(src: Tensor, indptr: Tensor, out: Tensor | None = None) -> Tensor:
+    if indptr.min() > 0:
+        raise GnnswapError("gnnswap's gather_csr takes only pointers that start at 0. Install torch_scatter.")
+    return _into(out, src.index_select(indptr.dim() - 1, _index_of(indptr)))
+
+
+def gather_coo(src: Tensor, index: Tensor, out: Tensor | None = None) -> Tensor:
+    dim = index.dim() - 1
+    shape = (*src.shape[:dim], index.size(dim), *src.shape[dim + 1 :])
+    return _into(out, src.gather(dim, index[(..., *[None] * (src.dim() - index.dim()))].expand(shape)))
 
 
 def members() -> dict[str, Any]:
@@ -197,6 +251,8 @@ def members() -> dict[str, Any]:
         **segments,
         "scatter_add": scatter_sum,
         "broadcast": _broadcast,
+        "composite": SimpleNamespace(**own),
+        "utils": SimpleNamespace(broadcast=_broadcast),
         "__version__": "2.1.2",
         "__getattr__": lacking("torch_scatter"),
     }

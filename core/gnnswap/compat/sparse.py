@@ -3,6 +3,7 @@
 import builtins
 import functools
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,33 @@ from torch import Tensor, nn
 
 from gnnswap.compat.repairs import lacking
 from gnnswap.compat.scatter import scatter
+from gnnswap.errors import GnnswapError
 
 Pair = tuple[Tensor, Any]
 
 
-def coalesce(index: Tensor, value: Tensor | None, m: int, n: int, op: str = "add") -> Pair:
-    keys, position = torch.unique(index[0] * int(n) + index[1], return_inverse=True)
+def _check_bounds(row: Tensor, col: Tensor, m: int, n: int) -> None:
+    if len(row) and (row.max() >= m or col.max() >= n):
+        raise ValueError(f"An entry lies outside the sparse matrix of {m} by {n}.")
+
+
+def _matches(keys: Tensor, wanted: Tensor, size: int) -> tuple[Tensor, Tensor]:
+    """Every pair of a position in `wanted` and a position in `keys` that hold the same number."""
+    lengths = torch.bincount(keys, minlength=int(size))
+    repeats = lengths[wanted]
+    left = torch.repeat_interleave(repeats)
+    within = torch.arange(len(left), device=left.device) - (repeats.cumsum(0) - repeats)[left]
+    return left, keys.argsort(stable=True)[(lengths.cumsum(0) - lengths)[wanted][left] + within]
+
+
+def coalesce(index: Tensor, value: Tensor | None, m: Any, n: Any, op: str = "add") -> Pair:
+    if not index.size(1):
+        return index, value
+    m, n = (int(at.max()) + 1 if size is None else int(size) for size, at in zip((m, n), index, strict=True))
+    _check_bounds(index[0], index[1], m, n)
+    keys, position = torch.unique(index[0] * n + index[1], return_inverse=True)
     merged = None if value is None else scatter(value, position, 0, None, len(keys), op)
-    return torch.stack([keys // builtins.max(int(n), 1), keys % builtins.max(int(n), 1)]), merged
+    return torch.stack([keys // n, keys % n]), merged
 
 
 def transpose(index: Tensor, value: Tensor | None, m: int, n: int, coalesced: bool = True) -> Pair:
@@ -29,21 +49,17 @@ def eye(m: int, dtype: Any = None, device: Any = None) -> Pair:
     return torch.arange(m, device=device).repeat(2, 1), torch.ones(m, dtype=dtype, device=device)
 
 
-def spmm(index: Tensor, value: Tensor, m: int, *rest: Any) -> Tensor:
-    """`rest` is `n, matrix` or, before version 0.4, just `matrix`."""
-    matrix = rest[-1] if rest[-1].dim() > 1 else rest[-1].unsqueeze(-1)
+def spmm(index: Tensor, value: Tensor, m: int, n: Any = None, matrix: Any = None) -> Tensor:
+    """Before version 0.4 there was no `n`."""
+    matrix = n if matrix is None else matrix
+    matrix = matrix if matrix.dim() > 1 else matrix.unsqueeze(-1)
     return scatter(matrix.index_select(-2, index[1]) * value.unsqueeze(-1), index[0], -2, None, m)
 
 
 def spspmm(
     indexA: Tensor, valueA: Any, indexB: Tensor, valueB: Any, m: int, k: int, n: int, coalesced: bool = False
 ) -> Pair:
-    order = indexB[0].argsort(stable=True)
-    lengths = torch.bincount(indexB[0], minlength=int(k))
-    repeats = lengths[indexA[1]]
-    left = torch.repeat_interleave(repeats)
-    within = torch.arange(len(left), device=left.device) - (repeats.cumsum(0) - repeats)[left]
-    right = order[(lengths.cumsum(0) - lengths)[indexA[1]][left] + within]
+    left, right = _matches(indexB[0], indexA[1], k)
     factors = [value[at] for value, at in ((valueA, left), (valueB, right)) if value is not None]
     products = functools.reduce(torch.mul, factors) if factors else None
     return coalesce(torch.stack([indexA[0][left], indexB[1][right]]), products, m, n)
@@ -74,6 +90,12 @@ class _Storage:
     def rowptr(self) -> Tensor:
         return nn.functional.pad(self.rowcount().cumsum(0), (1, 0))
 
+    def colptr(self) -> Tensor:
+        return nn.functional.pad(self.colcount().cumsum(0), (1, 0))
+
+    def csr2csc(self) -> Tensor:
+        return self._col.argsort(stable=True)
+
 
 class SparseTensor:
     """Entries are sorted by row and then column. Without values, each counts as 1."""
@@ -89,19 +111,32 @@ class SparseTensor:
         trust_data: bool = False,
     ) -> None:
         row = torch.repeat_interleave(rowptr.diff()) if row is None else row
-        given = sparse_sizes or (None if rowptr is None else len(rowptr) - 1, None)
+        m, n = (None, None) if sparse_sizes is None else sparse_sizes
+        given = (len(rowptr) - 1 if m is None and rowptr is not None else m, n)
         m, n = (
             int(at.max()) + 1 if size is None and len(at) else int(size or 0)
             for size, at in zip(given, (row, col), strict=True)
         )
-        order = slice(None) if is_sorted else (row * n + col).argsort(stable=True)
+        if value is not None and len(value) != len(col):
+            raise ValueError(f"There are {len(value)} values for {len(col)} entries.")
+        if not trust_data:
+            _check_bounds(row, col, m, n)
+        if is_sorted:
+            self.storage = _Storage(row, col, value, (m, n))
+            return
+        order = (row * n + col).argsort(stable=True)
         self.storage = _Storage(row[order], col[order], None if value is None else value[order], (m, n))
 
     @classmethod
     def from_edge_index(
-        cls, edge_index: Tensor, edge_attr: Any = None, sparse_sizes: Any = None, **flags: bool
+        cls,
+        edge_index: Tensor,
+        edge_attr: Any = None,
+        sparse_sizes: Any = None,
+        is_sorted: bool = False,
+        trust_data: bool = False,
     ) -> "SparseTensor":
-        return cls(edge_index[0], None, edge_index[1], edge_attr, sparse_sizes)
+        return cls(edge_index[0], None, edge_index[1], edge_attr, sparse_sizes, is_sorted, trust_data)
 
     @classmethod
     def from_dense(cls, mat: Tensor, has_value: bool = True) -> "SparseTensor":
@@ -115,7 +150,7 @@ class SparseTensor:
 
     @classmethod
     def from_scipy(cls, mat: Any, has_value: bool = True) -> "SparseTensor":
-        mat = mat.tocoo()
+        mat = mat.tocsr().tocoo()  # which sums duplicates
         index = torch.from_numpy(np.stack([mat.row, mat.col])).long()
         return cls.from_edge_index(index, torch.from_numpy(mat.data) if has_value else None, mat.shape)
 
@@ -158,7 +193,22 @@ class SparseTensor:
     def nnz(self) -> int:
         return len(self.storage.col())
 
-    numel = nnz
+    def numel(self) -> int:
+        return self._values().numel()
+
+    def is_cuda(self) -> bool:
+        return self.storage.col().is_cuda
+
+    def requires_grad(self) -> bool:
+        return self._values().requires_grad
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, SparseTensor)
+            and (self.sizes(), self.has_value()) == (other.sizes(), other.has_value())
+            and self._index().equal(other._index())
+            and self._values().equal(other._values())
+        )
 
     def has_value(self) -> bool:
         return self.storage.has_value()
@@ -172,7 +222,9 @@ class SparseTensor:
     def set_value(self, value: Tensor | None, layout: str | None = None) -> "SparseTensor":
         if layout == "csc":
             return self.t().set_value(value).t()
-        return SparseTensor(self.storage.row(), None, self.storage.col(), value, self.sparse_sizes(), True)
+        return SparseTensor(
+            self.storage.row(), None, self.storage.col(), value, self.sparse_sizes(), True, True
+        )
 
     def set_value_(self, value: Tensor | None, layout: str | None = None) -> "SparseTensor":
         self.storage = self.set_value(value, layout).storage
@@ -200,7 +252,8 @@ class SparseTensor:
     def clone(self) -> "SparseTensor":
         return self.set_value(self._values().clone() if self.has_value() else None)
 
-    copy = clone
+    def copy(self) -> "SparseTensor":
+        return self.set_value(self.storage.value())
 
     def detach(self) -> "SparseTensor":
         return self.set_value(self._values().detach() if self.has_value() else None)
@@ -225,48 +278,66 @@ class SparseTensor:
             return self.t().masked_select_nnz(mask).t()
         return self._with(self._index()[:, mask], self._values()[mask] if self.has_value() else None)
 
-    def remove_diag(self) -> "SparseTensor":
-        return self.masked_select_nnz(self.storage.row() != self.storage.col())
+    def remove_diag(self, k: int = 0) -> "SparseTensor":
+        return self.masked_select_nnz(self.storage.row() + k != self.storage.col())
 
-    def set_diag(self, values: Tensor | None = None) -> "SparseTensor":
-        rest, (loops, _) = self.remove_diag(), eye(builtins.min(self.sparse_sizes()), device=self.device())
+    def set_diag(self, values: Any = None, k: int = 0) -> "SparseTensor":
+        rest, (m, n) = self.remove_diag(k), self.sparse_sizes()
+        rows = torch.arange(builtins.max(-k, 0), builtins.min(m, n - k), device=self.device())
         old = rest._values()
-        new = old.new_ones(loops.size(1), *old.shape[1:]) if values is None else values
+        new = old.new_empty(len(rows), *old.shape[1:])
+        new[:] = 1 if values is None else values
         return self._with(
-            torch.cat([rest._index(), loops], 1), torch.cat([old, new]) if self.has_value() else None
+            torch.cat([rest._index(), torch.stack([rows, rows + k])], 1),
+            torch.cat([old, new]) if self.has_value() else None,
         )
 
-    def fill_diag(self, fill_value: builtins.float) -> "SparseTensor":
-        old = self._values()
-        return self.set_diag(old.new_full((builtins.min(self.sparse_sizes()), *old.shape[1:]), fill_value))
+    def fill_diag(self, fill_value: builtins.float, k: int = 0) -> "SparseTensor":
+        return self.set_diag(fill_value, k)
 
     def get_diag(self) -> Tensor:
-        loops = self.masked_select_nnz(self.storage.row() == self.storage.col())
-        return loops.sum(1)[: builtins.min(self.sparse_sizes())]
+        (row, col), values = self._index(), self._values()
+        zeros = values.new_zeros(builtins.min(self.sparse_sizes()), *values.shape[1:])
+        return zeros.index_put((row[row == col],), values[row == col])
 
     def index_select(self, dim: int, idx: Tensor) -> "SparseTensor":
-        if dim % 2:
-            return self.t().index_select(0, idx).t()
-        picker = SparseTensor(
-            torch.arange(len(idx), device=idx.device), None, idx, None, (len(idx), self.size(0))
+        dim = range(self.dim())[dim]
+        if dim > 1:
+            return self.set_value(self._values().index_select(dim - 1, idx))
+        position, entries = _matches(self._index()[dim], idx, self.size(dim))
+        index, sizes = self._index()[:, entries], list(self.sparse_sizes())
+        index[dim], sizes[dim] = position, len(idx)
+        return SparseTensor.from_edge_index(
+            index, self._values()[entries] if self.has_value() else None, sizes
         )
-        if self.dim() > 2:  # a product of positions picks the rows of values with more dimensions
-            found = picker @ self.set_value(torch.arange(self.nnz(), device=idx.device))
-            return found.set_value(self._values()[found._values()])
-        return picker @ self
+
+    def narrow(self, dim: int, start: int, length: int) -> "SparseTensor":
+        return self.index_select(
+            dim, torch.arange(self.size(dim), device=self.device()).narrow(0, start, length)
+        )
+
+    def permute(self, perm: Tensor) -> "SparseTensor":
+        return self[perm, perm]
 
     def __getitem__(self, key: Any) -> "SparseTensor":
-        result = self
-        for dim, part in enumerate(key if isinstance(key, tuple) else (key,)):
-            result = result.index_select(
-                dim, torch.arange(self.size(dim), device=self.device())[part].reshape(-1)
-            )
+        result, parts, skipped = self, key if isinstance(key, tuple) else (key,), 0
+        for dim, part in enumerate(parts):
+            if part is ...:
+                skipped = self.dim() - len(parts)
+                continue
+            positions = torch.arange(self.size(dim + skipped), device=self.device())
+            result = result.index_select(dim + skipped, positions[part].reshape(-1))
         return result
 
     def _reduce(self, dim: int | None = None, *, reduce: str) -> Tensor:
         if dim is None:
             return getattr(self._values(), reduce)()
-        kept = 1 - dim % 2
+        dim = range(self.dim())[dim]
+        if dim > 1:
+            return getattr(self._values(), {"min": "amin", "max": "amax"}.get(reduce, reduce))(dim - 1)
+        kept = 1 - dim
+        if reduce != "sum" and not self.has_value():  # torch_sparse gives 1 for an empty row too
+            return torch.ones(self.size(kept), device=self.device())
         return scatter(self._values(), self._index()[kept], 0, None, self.size(kept), reduce)
 
     sum, mean = (
@@ -280,11 +351,15 @@ class SparseTensor:
 
     def mul(self, other: Tensor) -> "SparseTensor":
         """By a column of one factor for each row, or by a row of one for each column."""
-        return self.set_value(self._values().to(other.dtype) * self._spread(other))
+        if isinstance(other, SparseTensor):
+            raise GnnswapError("gnnswap's torch_sparse cannot multiply entry by entry. Install the real one.")
+        factors = self._spread(other)
+        return self.set_value(self._values() * factors.to(self.dtype()) if self.has_value() else factors)
 
     def add(self, other: Any) -> "SparseTensor":
         if isinstance(other, Tensor):
-            return self.set_value(self._values() + self._spread(other))
+            terms = self._spread(other)
+            return self.set_value(self._values() + terms.to(self.dtype()) if self.has_value() else terms + 1)
         values = (
             torch.cat([self._values(), other._values()]) if self.has_value() and other.has_value() else None
         )
@@ -298,7 +373,11 @@ class SparseTensor:
 
     def matmul(self, other: Any, reduce: str = "sum") -> Any:
         row, col, value = self.coo()
+        if other.size(0 if isinstance(other, SparseTensor) else -2) != self.size(1):
+            raise ValueError(f"Size mismatch: the second factor needs {self.size(1)} rows.")
         if isinstance(other, SparseTensor):
+            if reduce not in ("sum", "add"):
+                raise NotImplementedError("A product of two sparse matrices can only sum.")
             sizes = (self.size(0), self.size(1), other.size(1))
             return SparseTensor.from_edge_index(
                 *spspmm(self._index(), value, other._index(), other.storage.value(), *sizes), sizes[::2]
@@ -316,28 +395,32 @@ class SparseTensor:
     __matmul__ = spmm = spspmm = matmul
 
     def to_dense(self, dtype: Any = None) -> Tensor:
-        values = self._values().to(dtype or self.dtype())
+        values = self._values(dtype)
         return values.new_zeros(self.sizes()).index_put(self.coo()[:2], values)
 
     def to_torch_sparse_coo_tensor(self, dtype: Any = None) -> Tensor:
         return torch.sparse_coo_tensor(
-            self._index(), self._values().to(dtype or self.dtype()), self.sizes(), check_invariants=False
+            self._index(), self._values(dtype), self.sizes(), check_invariants=False
         )
 
-    def to_scipy(self, layout: str = "coo", dtype: Any = None) -> Any:
+    def to_torch_sparse_csr_tensor(self, dtype: Any = None) -> Tensor:
+        return torch.sparse_csr_tensor(
+            *self.csr()[:2], self._values(dtype), self.sizes(), check_invariants=False
+        )
+
+    def to_scipy(self, layout: str | None = None, dtype: Any = None) -> Any:
         from scipy.sparse import coo_matrix
 
-        values = self._values().to(dtype or self.dtype()).numpy(force=True)
-        return coo_matrix((values, tuple(self._index().numpy(force=True))), self.sparse_sizes()).asformat(
-            layout
-        )
+        entries = (self._values(dtype).numpy(force=True), tuple(self._index().numpy(force=True)))
+        return coo_matrix(entries, self.sparse_sizes()).asformat(layout or "coo")
 
     def _index(self) -> Tensor:
         return torch.stack(self.coo()[:2])
 
-    def _values(self) -> Tensor:
+    def _values(self, dtype: Any = None) -> Tensor:
+        """`dtype` is only for the ones of a matrix without values."""
         value = self.storage.value()
-        return torch.ones(self.nnz(), device=self.device()) if value is None else value
+        return torch.ones(self.nnz(), dtype=dtype, device=self.device()) if value is None else value
 
     def _with(self, index: Tensor, values: Tensor | None) -> "SparseTensor":
         return SparseTensor.from_edge_index(index, values, self.sparse_sizes())
@@ -352,33 +435,60 @@ class SparseTensor:
         )
 
 
-_UNCOVERED = (
-    "partition",
-    "random_walk",
-    "sample",
-    "sample_adj",
-    "saint_subgraph",
-    "permute",
-    "narrow",
-    "reverse_cuthill_mckee",
-)
+def cat(tensors: Sequence[SparseTensor], dim: Any) -> SparseTensor:
+    """Along the rows, along the columns or, with `(0, 1)`, along the diagonal."""
+    dims = {range(tensors[0].dim())[each] for each in ([dim] if isinstance(dim, int) else dim)}
+    if not dims <= {0, 1}:
+        return tensors[0].set_value(torch.cat([each._values() for each in tensors], dims.pop() - 1))
+    sizes = torch.tensor([each.sparse_sizes() for each in tensors], device=tensors[0].device())
+    offsets = (sizes.cumsum(0) - sizes) * sizes.new_tensor([0 in dims, 1 in dims])
+    index = torch.cat([each._index() + at[:, None] for each, at in zip(tensors, offsets, strict=True)], 1)
+    valued = all(each.has_value() for each in tensors)
+    values = torch.cat([each._values() for each in tensors]) if valued else None
+    return SparseTensor.from_edge_index(index, values, (offsets + sizes).amax(0).tolist())
+
+
+_UNCOVERED = ("partition", "random_walk", "sample", "sample_adj", "saint_subgraph", "reverse_cuthill_mckee")
 _METHODS = (
-    "add fill_diag get_diag index_select masked_select_nnz matmul max mean min mul remove_diag set_diag sum t"
+    "add fill_diag get_diag index_select masked_select_nnz matmul max mean min mul narrow permute "
+    "remove_diag set_diag sum t"
 )
+
+
+def _serve_pyg(found: dict[str, Any]) -> None:
+    """PyG was imported without `torch_sparse`, and has handed out placeholders for its names."""
+    import torch_geometric.typing as pyg
+    from torch_geometric.transforms import ToSparseTensor
+
+    placeholder, forward = pyg.SparseTensor, ToSparseTensor.forward
+    if placeholder is SparseTensor:
+        return
+    for name in (*_METHODS.split(), "cat"):
+        setattr(pyg.torch_sparse, name, staticmethod(found[name]))
+    for module in list(sys.modules.values()):
+        names = getattr(module, "__dict__", {})
+        for name in [name for name, value in names.items() if value is placeholder]:
+            names[name] = SparseTensor
+
+    @functools.wraps(forward)
+    def converting(transform: Any, data: Any) -> Any:
+        before, pyg.WITH_TORCH_SPARSE = (
+            pyg.WITH_TORCH_SPARSE,
+            True,
+        )  # elsewhere it leads to compiled operators
+        try:
+            return forward(transform, data)
+        finally:
+            pyg.WITH_TORCH_SPARSE = before
+
+    ToSparseTensor.forward = converting
 
 
 def members() -> dict[str, Any]:
     """Also makes PyG's own layers accept this `SparseTensor`."""
-    import torch_geometric.typing as pyg
-
     found = {
         **{name: getattr(SparseTensor, name) for name in _METHODS.split()},
-        **{each.__name__: each for each in (coalesce, transpose, eye, spmm, spspmm, SparseTensor)},
+        **{each.__name__: each for each in (cat, coalesce, transpose, eye, spmm, spspmm, SparseTensor)},
     }
-    placeholder = pyg.SparseTensor
-    for name in _METHODS.split():
-        setattr(pyg.torch_sparse, name, staticmethod(found[name]))
-    for name, module in list(sys.modules.items()):
-        if name.startswith("torch_geometric") and vars(module).get("SparseTensor") is placeholder:
-            vars(module)["SparseTensor"] = SparseTensor
+    _serve_pyg(found)
     return {**found, "__version__": "0.6.18", "__getattr__": lacking("torch_sparse")}

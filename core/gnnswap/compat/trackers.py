@@ -1,12 +1,11 @@
 """Experiment trackers that contact nobody, and pass on the numbers that they are given."""
 
 import importlib.abc
-import importlib.util
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -63,12 +62,11 @@ class _Settings(dict[str, Any]):
     def __setattr__(self, name: str, value: Any) -> None:
         self[name] = value
 
-    def update(self, values: Any = (), allow_val_change: bool = False, **more: Any) -> None:  # type: ignore[override]
-        for name, value in {
-            **(dict(values) if hasattr(values, "keys") or not values else vars(values)),
-            **more,
-        }.items():
-            self[name] = value
+    def update(self, values: Any = None, allow_val_change: bool = False, **more: Any) -> None:  # type: ignore[override]
+        self._add({**(dict(values or {}) if hasattr(values, "keys") or not values else vars(values)), **more})
+
+    def _add(self, values: dict[str, Any]) -> None:
+        super().update(values)
 
     def as_dict(self) -> dict[str, Any]:
         return dict(self)
@@ -77,8 +75,14 @@ class _Settings(dict[str, Any]):
 def _wandb(log: Log, module: ModuleType) -> dict[str, Any]:
     class Summary(_Settings):
         def __setitem__(self, name: str, value: Any) -> None:
-            super().__setitem__(name, value)
-            log({name: value})
+            self._add({name: value})
+
+        def _add(self, values: dict[str, Any]) -> None:
+            super()._add(values)
+            log(values)
+
+    def fetch(*args: Any, **kwargs: Any) -> None:
+        raise GnnswapError("The script reads runs or files from wandb's server, which is not contacted.")
 
     def init(*args: Any, **options: Any) -> Any:
         config, summary = _Settings(), Summary()
@@ -87,7 +91,9 @@ def _wandb(log: Log, module: ModuleType) -> dict[str, Any]:
         shared = {
             "config": config,
             "summary": summary,
-            "log": lambda values, *_, **__: summary.update(values),
+            "log": lambda data, *_, **__: summary.update(data),
+            "use_artifact": fetch,
+            "restore": fetch,
         }
         run = _idle(
             "Run",
@@ -112,7 +118,8 @@ def _wandb(log: Log, module: ModuleType) -> dict[str, Any]:
         "init": init,
         "run": None,
         "config": _Settings(),
-        "log": lambda values, *_, **__: log(values),
+        "log": lambda data, *_, **__: log(data),
+        **dict.fromkeys(("Api", "use_artifact", "restore"), fetch),
         "agent": agent,
         "__version__": "0.19.0",
     }
@@ -125,7 +132,13 @@ class _Offline(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        return ModuleSpec(name, self, is_package=True) if name.partition(".")[0] in _ONLINE else None
+        if name.partition(".")[0] not in _ONLINE:
+            return None
+        # Every tracker is a package, so a single file of that name is the repository's own.
+        own = None if "." in name else PathFinder.find_spec(name)
+        return (
+            own if own and own.submodule_search_locations is None else ModuleSpec(name, self, is_package=True)
+        )
 
     def exec_module(self, module: ModuleType) -> None:
         name, log = module.__name__, self._log
@@ -138,13 +151,15 @@ class _Offline(importlib.abc.MetaPathFinder, importlib.abc.Loader):
             vars(module).update(_wandb(log, module))
         elif name in ("mlflow", "swanlab"):
             vars(module).update(
-                dict.fromkeys(("log_metrics", "log"), lambda values, *_, **__: log(values)),
+                log=lambda data, *_, **__: log(data),
+                log_metrics=lambda metrics, *_, **__: log(metrics),
                 log_metric=lambda key, value, *_, **__: log({key: value}),
             )
 
 
 def install(repairs: Repairs, log: Log) -> None:
     sys.meta_path.insert(0, _Offline(repairs, log))
+    watched: set[type] = set()
 
     def add_scalar(tag: str, scalar_value: Any, *args: Any, **kwargs: Any) -> None:
         log({tag: scalar_value})
@@ -157,6 +172,9 @@ def install(repairs: Repairs, log: Log) -> None:
         return original(writer, *args, **kwargs)
 
     def watch(module: Any) -> None:
+        if module.SummaryWriter in watched:
+            return
+        watched.add(module.SummaryWriter)
         for record in (add_scalar, add_scalars):
             repairs.wrap(module.SummaryWriter, record.__name__, partial(also, record))
 
@@ -181,9 +199,10 @@ def install(repairs: Repairs, log: Log) -> None:
 
         add_scalars = add_scalar
 
-    for name in ("torch.utils.tensorboard", "tensorboardX"):
+    for name in ("torch.utils.tensorboard", "torch.utils.tensorboard.writer", "tensorboardX"):
         repairs.provide(name, lambda: {"SummaryWriter": SummaryWriter})
         repairs.when_imported(name, watch)
+    repairs.provide("tensorboardX.summary", lambda: {"hparams": lambda *_, **__: (None, None, None)})
     for package in lightning.PACKAGES:
         repairs.when_imported(package, partial(_watch_lightning, repairs, log))
 
@@ -191,7 +210,7 @@ def install(repairs: Repairs, log: Log) -> None:
 def _watch_lightning(repairs: Repairs, log: Log, package: Any) -> None:
     def finished(original: Any, trainer: Any, *args: Any, **kwargs: Any) -> Any:
         result = original(trainer, *args, **kwargs)
-        log(trainer.callback_metrics)
+        log(dict(trainer.callback_metrics))
         return result
 
     for name in ("fit", "validate", "test"):
@@ -199,3 +218,6 @@ def _watch_lightning(repairs: Repairs, log: Log, package: Any) -> None:
     # Its loggers look for an installed distribution, which the offline trackers are not.
     for tracker, flag in (("wandb", "_WANDB_AVAILABLE"), ("mlflow", "_MLFLOW_AVAILABLE")):
         setattr(getattr(package.loggers, tracker), flag, True)
+    # Its default logger works without TensorBoard, so it must not take the stand-in for the real thing.
+    if PathFinder.find_spec("tensorboardX") is None:
+        package.trainer.connectors.logger_connector.logger_connector._TENSORBOARDX_AVAILABLE = False
