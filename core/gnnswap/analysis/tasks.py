@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gnnswap.layers.choose import plain_name
-from gnnswap.results.record import Record
+from gnnswap.results.record import PRESENT, Record
 from gnnswap.results.redacting import public_recipe, without_paths
 
 STAND_IN_LABELS = {
@@ -129,7 +129,40 @@ def _by_inputs(records: Sequence[Record]) -> Iterator[tuple[Setting, list[Record
         older = sorted(item for item in each.items() if item[1] != latest[item[0]])
         groups[_tag(json.dumps(older)) if older else ""].append(record)
     for tag, group in groups.items():
-        yield {**_setting(group[0], group[0].recipe), **({"older_inputs": tag} if tag else {})}, group
+        setting = {**_setting(group[0], group[0].recipe), **({"older_inputs": tag} if tag else {})}
+        worlds = _by_world(group)
+        differing = sorted(key for key in _varying([world for world, _ in worlds]) if _conflicts(worlds, key))
+        for world, members in worlds:
+            seen = (
+                {"saw": f"{differing[0]}:{_tag(json.dumps([world.get(key) for key in differing]))}"}
+                if differing
+                else {}
+            )
+            yield setting | seen, members
+
+
+def _by_world(records: Sequence[Record]) -> list[tuple[dict[str, str], list[Record]]]:
+    """Groups in which no two runs saw a variable, a folder or a path differently, or read a metric so."""
+    worlds: list[tuple[dict[str, str], list[Record]]] = []
+    for record in sorted(records, key=lambda record: not record.ok):
+        notes = record.script
+        seen = {f"${name}": tag for name, tag in notes.variables.items()} | without_paths(notes.found)
+        seen |= {
+            f"metric {name}": f"{record.higher_is_better.get(name)} {how}"
+            for name, how in without_paths(notes.readings).items()
+            if record.ok
+        }
+        seen |= dict.fromkeys(without_paths(notes.inputs), PRESENT)
+        fitting = (each for each in worlds if all(each[0].get(key, tag) == tag for key, tag in seen.items()))
+        if (world := next(fitting, None)) is None:
+            worlds.append(world := ({}, []))
+        world[0].update(seen)
+        world[1].append(record)
+    return worlds
+
+
+def _conflicts(worlds: Sequence[tuple[dict[str, str], object]], key: str) -> bool:
+    return len({world[key] for world, _ in worlds if key in world}) > 1
 
 
 def _tag(text: str) -> str:

@@ -10,20 +10,21 @@ import click
 
 from gnnswap.cli import parameters
 from gnnswap.cli.outcomes import print_records
-from gnnswap.errors import InputError
 from gnnswap.execute.engine import Engine
+from gnnswap.kinds.script.choosing import candidates
 from gnnswap.kinds.script.command import ScriptCommand
-from gnnswap.kinds.script.kind import outdated_results
+from gnnswap.kinds.script.found import find_scores
+from gnnswap.kinds.script.kind import stored_runs
 from gnnswap.kinds.script.printed import parse_metrics
+from gnnswap.kinds.script.world import changes
+from gnnswap.plan.spec import ScriptOptions
 from gnnswap.results.record import Record
 from gnnswap.results.store import Store
 from gnnswap.terminal import note, print_table
 
 
 @click.command("exec", context_settings={"allow_interspersed_args": False})
-@parameters.once(
-    "--swap", required=True, metavar="CLASS", help="GCNConv, or a dotted path such as models.MyConv."
-)
+@parameters.once("--swap", metavar="CLASS", help="GCNConv, or a path such as models.MyConv. [default: found]")
 @click.option(
     "--layer", "layers", multiple=True, required=True, metavar="NAME[:K=V,...]", help="Or `all`. Repeats."
 )
@@ -32,9 +33,13 @@ from gnnswap.terminal import note, print_table
     "--metric",
     "metrics",
     multiple=True,
-    metavar="NAME[:min|:max]=REGEX",
-    help="A number that the script prints; the last match counts. Repeats.",
+    metavar="NAME[:min|:max][=REGEX]",
+    help="A score that the script prints, logs or writes; its last value counts. Repeats. [default: found]",
 )
+@click.option(
+    "--accept-crash", is_flag=True, help="Keep the last score of a script that fails after training."
+)
+@click.option("--trust-pickles", is_flag=True, help="Let torch.load build any object, which can run code.")
 @click.option("--plugin", "plugins", multiple=True, metavar="FILE.py", help="Adds your layers. Repeats.")
 @click.option("--threads", type=click.IntRange(1, 256), default=1, show_default=True, help="Of one run.")
 @parameters.out_option
@@ -43,10 +48,12 @@ from gnnswap.terminal import note, print_table
 @click.argument("command", nargs=-1, required=True, metavar="-- SCRIPT.py [ARGS]...")
 @parameters.with_engine(jobs=1)
 def exec_script(
-    swap: str,
+    swap: str | None,
     layers: tuple[str, ...],
     seeds: tuple[int, ...],
     metrics: tuple[str, ...],
+    accept_crash: bool,
+    trust_pickles: bool,
     plugins: tuple[str, ...],
     engine: Engine,
     threads: int,
@@ -55,63 +62,93 @@ def exec_script(
     as_json: bool,
     command: tuple[str, ...],
 ) -> None:
-    """Run a PyG script, unedited, once for each layer and seed, with one class of layer replaced.
+    """Run a script, a notebook or `-m MODULE`, unedited, with each layer and seed.
 
-    It runs in this directory, and writes whatever it would write under `python SCRIPT.py`.
+    It runs in this directory, and changes nothing here: what it writes goes to its result folder.
     """
-    script, *arguments = command[1:] if command[1:] and re.fullmatch(r"python[\d.]*", command[0]) else command
-    if not Path(script).is_file():
-        raise InputError(f"There is no script {script}. Give its path after `--`, then its own arguments.")
-    call = ScriptCommand(Path(script).absolute(), tuple(arguments), swap, parse_metrics(metrics))
-    numbers, store = seeds or (0,), Store(out)
+    call, store = ScriptCommand.parse(command), Store(out)
+    options = ScriptOptions(Path.cwd(), metrics, accept_crash, trust_pickles, found_swap=swap is None)
+    parse_metrics(metrics)
     with engine:
-        from gnnswap.kinds.script.planning import plan_script  # imported while the engine's server starts
+        from gnnswap.kinds.script import planning  # imported while the engine's server starts
 
-        specs = engine.plan(plan_script, call, layers, numbers, plugins, threads)
+        if swap is None:
+            current = (run for run in stored_runs(store, call) if not any(changes(run.script)))
+            swap = next((run.recipe["swap"] for run in current if run.script.found_swap), None)
+            swap = swap or engine.plan(planning.detect_swap, call, trust_pickles)
+            note(f"The script's layer is {swap}.")
+        specs = engine.plan(
+            planning.plan_script, call, swap, options, layers, seeds or (0,), plugins, threads
+        )
         records = [outcome.record for outcome in engine.run(specs, store, force)]
     finished = [record for record in records if record.ok]
-    _print_notes(finished, call)
-    if outdated := list(outdated_results(store, specs[0])):
+    _print_notes(finished)
+    if finished and not metrics:
+        _print_scores(finished)
+    outdated = ((run.path, next(changes(run.script), None)) for run in stored_runs(store, call) if run.ok)
+    if differing := [(path, change) for path, change in outdated if change]:
         note(
-            f"Warning: {len(outdated)} stored results of this script, such as {outdated[0]}, read files that "
-            "have changed since. Run them again or remove them before `gnnswap report`."
+            f"Warning: {len(differing)} stored results of this script, such as {differing[0][0]}, saw "
+            f"another {differing[0][1]}. They are not compared with these."
         )
     if as_json:
         print_records(records, as_json)
     if finished:
-        _print_means(finished, call)
+        _print_means(finished)
         note(f"Stored in {store.root}. `gnnswap report` says which differences are larger than chance.")
     click.get_current_context().exit(0 if len(finished) == len(records) else 1)
 
 
-def _print_notes(records: Sequence[Record], call: ScriptCommand) -> None:
-    for departure in dict.fromkeys(text for record in records for text in record.departures):
-        note(f"Note: {departure}")
+def _print_notes(records: Sequence[Record]) -> None:
+    if repairs := dict.fromkeys(repair for record in records for repair in record.script.repairs):
+        note(f"Repairs: {', '.join(repairs)}.")
+    places: dict[str, dict[str, None]] = defaultdict(dict)
+    for departure in (text for record in records for text in record.departures):
+        parts = re.fullmatch(r"(.*) \((\S+:\d+)\)\.", departure)
+        places[parts[1] if parts else departure].update({parts[2]: None} if parts else {})
+    for text, where in places.items():
+        note(f"Note: {text} ({', '.join(where)})." if where else f"Note: {text}")
     starts = defaultdict(set)
     for record in records:
         starts[record.seed].add(record.script.pairing)
     if unpaired := [str(seed) for seed, seen in starts.items() if len(seen) > 1]:
         note(
             f"Warning: at seed {', '.join(unpaired)} the layers did not start from the same graphs and "
-            "random state. The script has a source of chance that gnnswap does not control, or reads a file "
-            "that an earlier run left. If that was a cache, run again with --force."
+            "random state. The script has a source of chance that gnnswap does not control."
         )
-    if not call.metrics:
-        note("Note: with no --metric, the swap is audited and the output kept, but nothing can be compared.")
 
 
-def _print_means(records: Sequence[Record], call: ScriptCommand) -> None:
+def _print_scores(records: Sequence[Record]) -> None:
+    example = next((record for record in records if record.metrics), records[0])
+    assert example.path
+    scores = find_scores(example.path)
+    for name in example.metrics:
+        if score := scores.pop(name, None):
+            note(f"Score {name}: {score}")
+    if example.metrics and scores:
+        note(f"For another, with no new training, add --metric and one of: {', '.join(list(scores)[:12])}.")
+    elif scores:
+        listed = candidates(scores.values()).rstrip()
+        note(
+            f"Which score is the result? Add one of these and run again. Nothing is trained twice.\n{listed}"
+        )
+    elif not example.metrics:
+        note("No score was found. Add one such as --metric 'mae=Test MAE: (.+)'. Nothing is trained twice.")
+
+
+def _print_means(records: Sequence[Record]) -> None:
     by_layer = defaultdict(list)
     for record in records:
         by_layer[record.layer].append(record)
-    headings = [f"{m.name} ({'higher' if m.higher_is_better else 'lower'} is better)" for m in call.metrics]
+    higher = {name: value for record in records for name, value in record.higher_is_better.items()}
+
+    def mean(runs: Sequence[Record], name: str) -> str:
+        values = [value for run in runs if (value := run.metrics.get(name)) is not None]
+        return f"{fmean(values):.5g}" if len(values) == len(runs) else "not in every run"
+
+    headings = [f"{name} ({'higher' if up else 'lower'} is better)" for name, up in higher.items()]
     rows = [
-        [
-            layer,
-            len(runs),
-            runs[0].swap.replaced,
-            *(f"{fmean(run.metrics[m.name] or 0 for run in runs):.5g}" for m in call.metrics),
-        ]
+        [layer, len(runs), runs[0].swap.replaced, *(mean(runs, name) for name in higher)]
         for layer, runs in by_layer.items()
     ]
     print_table(["layer", "seeds", "replaced", *headings], rows)

@@ -1,6 +1,9 @@
 """Lightning 1.x code on Lightning 2, and trainers that ask for a GPU where there is none."""
 
+import argparse
 import inspect
+import json
+import pkgutil
 from collections import defaultdict
 from functools import partial
 from typing import Any
@@ -19,6 +22,16 @@ _NO_EFFECT_ON_RESULTS = (
     "weights_save_path process_position amp_backend move_metrics_to_cpu prepare_data_per_node"
 )
 _RENAMED = {"checkpoint_callback": "enable_checkpointing", "replace_sampler_ddp": "use_distributed_sampler"}
+_MOVED = {
+    ".loggers": {"LightningLoggerBase": ".loggers:Logger"},
+    ".utilities.seed": {"seed_everything": ":seed_everything"},
+    ".callbacks": {"ProgressBarBase": ".callbacks:ProgressBar"},
+}
+_MODULES = {
+    ".core.lightning": ".core.module",
+    ".callbacks.base": ".callbacks.callback",
+    ".utilities.distributed": ".utilities.rank_zero",
+}
 _OLD_STRATEGIES = ("dp", "ddp", "ddp_spawn")
 _EPOCH_ENDS = ("training_epoch_end", "validation_epoch_end", "test_epoch_end")
 _NEVER_CALLED = (
@@ -33,6 +46,11 @@ _NEVER_CALLED = (
 def install(repairs: Repairs) -> None:
     for package in PACKAGES:
         repairs.when_imported(package, partial(_patch, repairs))
+        for module, names in _MOVED.items():
+            members = {old: partial(pkgutil.resolve_name, package + new) for old, new in names.items()}
+            repairs.restore(package + module, members)
+        for old, new in _MODULES.items():
+            repairs.alias(package + old, package + new)
 
 
 def _patch(repairs: Repairs, lightning: Any) -> None:
@@ -73,8 +91,30 @@ def _patch(repairs: Repairs, lightning: Any) -> None:
                 del vars(module)[name]
             vars(module).update(own)
 
+    def add_argparse_args(parser: argparse.ArgumentParser, **options: Any) -> argparse.ArgumentParser:
+        repairs.note("Trainer.add_argparse_args")
+        for name, default in defaults.items():
+            parser.add_argument(f"--{name}", default=default, type=_literal, nargs="?", const=True)
+        return parser
+
+    def from_argparse_args(args: Any, **options: Any) -> Any:
+        repairs.note("Trainer.from_argparse_args")
+        given = {name: value for name, value in vars(args).items() if value != defaults.get(name, value)}
+        return lightning.Trainer(**given | options)
+
+    defaults = {name: each.default for name, each in known.items() if name not in ("self", "callbacks")}
+    defaults |= dict.fromkeys(("gpus", "resume_from_checkpoint", *_NO_EFFECT_ON_RESULTS.split()))
+    lightning.Trainer.add_argparse_args = staticmethod(add_argparse_args)
+    lightning.Trainer.from_argparse_args = staticmethod(from_argparse_args)
     repairs.wrap(lightning.Trainer, "__init__", initialise)
     repairs.wrap(lightning.trainer.trainer, "_verify_loop_configurations", verify)
+
+
+def _literal(text: str) -> Any:
+    try:
+        return json.loads(text.lower())
+    except ValueError:
+        return text
 
 
 def _translated(name: str, value: Any, options: dict[str, Any], lightning: Any) -> dict[str, Any]:
@@ -104,7 +144,7 @@ def _on_cpu(repairs: Repairs, options: dict[str, Any]) -> dict[str, Any]:
         devices = devices.strip(", ").split(",")
     is_list = hasattr(devices, "__len__") and not isinstance(devices, str)
     if accelerator not in ("gpu", "cuda") and not (
-        accelerator == "auto" and (is_list or str(devices) == "-1")
+        accelerator in ("auto", "cpu") and (is_list or str(devices) == "-1")
     ):
         return {}
     count = len(devices) if is_list else 1 if devices == "auto" else int(devices)

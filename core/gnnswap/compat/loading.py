@@ -22,7 +22,7 @@ _PLAIN = re.compile(
     r"|collections\.(defaultdict|OrderedDict|Counter|deque)|copyreg\._reconstructor|argparse\.Namespace|types\.SimpleNamespace"
     r"|numpy\.(dtype|ndarray|matrix|_core\.multiarray\.(_reconstruct|scalar)|_core\.numeric\._frombuffer)"
     r"|scipy\.sparse\._?(csr|csc|coo)\.(csr|csc|coo)_(matrix|array)"
-    r"|torch_geometric\.data\.(storage\.\w+Storage|data\.Data(Edge|Tensor)Attr|batch\.DynamicInheritanceGetter|(graph|feature)_store\.(Edge|Tensor)Attr|graph_store\.EdgeLayout)"
+    r"|torch_geometric\.data\.(storage\.(\w+Storage|AttrType)|data\.Data(Edge|Tensor)Attr|batch\.(Batch|DynamicInheritanceGetter)|(graph|feature)_store\.(Edge|Tensor)Attr|graph_store\.EdgeLayout)"
     r"|gnnswap\.compat\.sparse\.(SparseTensor|_Storage)"
 )
 
@@ -58,6 +58,8 @@ def install(repairs: Repairs, trusted: Callable[[Any], bool]) -> None:
     """`trusted` says whether a file, given as `torch.load` takes it, may hold any object."""
 
     def load(original: Any, f: Any, *args: Any, **kwargs: Any) -> Any:
+        if kwargs.get("weights_only", False) is None:  # as Lightning passes it
+            del kwargs["weights_only"]
         if len(args) > 1 or {"weights_only", "pickle_module"} & kwargs.keys():
             return original(f, *args, **kwargs)
         start = f.tell() if hasattr(f, "seek") else None
@@ -66,8 +68,16 @@ def install(repairs: Repairs, trusted: Callable[[Any], bool]) -> None:
             return original(f, *args, **kwargs)
         if start is not None:
             f.seek(start)
-        anything = trusted(f)
-        repairs.note("torch.load of any object" if anything else "torch.load of plain data")
-        return original(f, *args, **kwargs, weights_only=False, pickle_module=pickle if anything else _PICKLE)
+        try:
+            loaded = original(f, *args, **kwargs, weights_only=False, pickle_module=_PICKLE)
+            repairs.note("torch.load of plain data")
+            return loaded
+        except GnnswapError:
+            if not trusted(f):
+                raise
+        if start is not None:
+            f.seek(start)
+        repairs.note("torch.load of any object")
+        return original(f, *args, **kwargs, weights_only=False)
 
     repairs.wrap(torch, "load", load)

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from gnnswap.compat.repairs import Repairs
+from gnnswap.compat.repairs import Repairs, called_by_old_code
 
 _REPAIR = "the CPU in place of a GPU"
 _FACTORIES = (
@@ -64,9 +64,17 @@ def install(repairs: Repairs) -> None:
     vars(torch.cuda).update(
         dict.fromkeys(_IDLE.split(), giving(lambda *_: None)),
         **dict.fromkeys(_COUNTS.split(), giving(lambda *_: 0)),
-        **{
-            name: getattr(torch, name)
-            for name in ("FloatTensor", "DoubleTensor", "LongTensor", "ByteTensor", "BoolTensor")
-        },
         get_device_name=giving(lambda *_: "cpu"),
     )
+    types = ("FloatTensor", "DoubleTensor", "LongTensor", "ByteTensor", "BoolTensor")
+    for name in types:
+        vars(torch.cuda).pop(name, None)
+
+    def tensor_type(name: str) -> Any:
+        if name not in types:
+            raise AttributeError(f"module 'torch.cuda' has no attribute {name!r}")
+        if called_by_old_code():
+            repairs.note(_REPAIR)
+        return getattr(torch, name)
+
+    vars(torch.cuda)["__getattr__"] = tensor_type

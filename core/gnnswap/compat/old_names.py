@@ -50,6 +50,8 @@ _MOVED = {
         name: f"numpy:{name}"
         for name in ("array", "interp", "inf", "ones", "zeros", "sqrt", "diag", "dot", "mean", "errstate")
     },
+    "time": {"clock": "time:process_time"},
+    "fractions": {"gcd": "math:gcd"},
     "collections": {name: f"collections.abc:{name}" for name in _ABSTRACT},
     "networkx": {
         "from_numpy_matrix": "networkx:from_numpy_array",
@@ -102,6 +104,8 @@ def install(repairs: Repairs) -> None:
         ("sklearn.model_selection", _folds),
         ("sklearn.preprocessing", _encoder),
         ("yaml", _yaml),
+        ("random", _sample),
+        ("tqdm.notebook", _progress_bars),
         ("matplotlib.style", _styles),
     ):
         repairs.when_imported(module, partial(patch, repairs))
@@ -132,10 +136,7 @@ def _ragged_arrays(repairs: Repairs, name: str) -> None:
             if len(args) != 1 or kwargs or "inhomogeneous" not in str(error) or not called_by_old_code():
                 raise
         repairs.note(f"numpy.{name} of rows that differ in length")
-        rows = np.empty(len(args[0]), object)
-        for position, row in enumerate(args[0]):
-            rows[position] = row
-        return rows
+        return original(args[0], dtype=object)
 
     setattr(np, name, functools.wraps(original)(convert))
 
@@ -158,6 +159,15 @@ def _torch(repairs: Repairs) -> None:
             repairs.note("a mask of bytes")
         return original(tensor, mask.bool() if mask.dtype == torch.uint8 else mask, *args, **kwargs)
 
+    def encoder(original: Any, module: Any, encoder_layer: Any, *args: Any, **kwargs: Any) -> None:
+        """`TransformerEncoder` now asks its layers' attention for a setting that it did not have."""
+        attention = getattr(encoder_layer, "self_attn", None)
+        if attention is not None and not hasattr(attention, "batch_first"):
+            repairs.note("an attention module with no batch_first")
+            attention.batch_first = False
+        original(module, encoder_layer, *args, **kwargs)
+
+    repairs.wrap(torch.nn.TransformerEncoder, "__init__", encoder)
     torch.symeig = torch.Tensor.symeig = symeig  # type: ignore[method-assign, assignment]
     for name in ("masked_fill", "masked_fill_", "masked_select"):
         repairs.wrap(torch.Tensor, name, masked)
@@ -244,6 +254,26 @@ def _yaml(repairs: Repairs, yaml: Any) -> None:
         return original(stream, Loader or yaml.FullLoader)
 
     repairs.wrap(yaml, "load", load)
+
+
+def _sample(repairs: Repairs, random: Any) -> None:
+    def sample(original: Any, population: Any, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(population, collections.abc.Set) and not isinstance(
+            population, collections.abc.Sequence
+        ):
+            repairs.note("random.sample of a set")
+            population = tuple(population)
+        return original(population, *args, **kwargs)
+
+    repairs.wrap(random, "sample", sample)
+
+
+def _progress_bars(repairs: Repairs, notebook: Any) -> None:
+    """With no ipywidgets, a notebook's bar raises."""
+    from tqdm import std
+
+    if notebook.IProgress is None:
+        vars(notebook).update(tqdm=std.tqdm, tqdm_notebook=std.tqdm, trange=std.trange, tnrange=std.trange)
 
 
 def _styles(repairs: Repairs, style: Any) -> None:

@@ -1,9 +1,11 @@
 """The names and behaviour of PyG 1.x and early 2.x, for code that was written against them."""
 
+import dis
 import inspect
 import itertools
 import pkgutil
 import re
+import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -13,6 +15,7 @@ from torch import Tensor
 from torch_geometric import utils
 from torch_geometric.data import Data
 from torch_geometric.data.data import BaseData
+from torch_geometric.inspector import Inspector
 from torch_geometric.nn import MessagePassing
 
 from gnnswap.compat import neighbours
@@ -47,6 +50,10 @@ _ALIASES = {
     },
     "torch_geometric.utils.get_laplacian": "torch_geometric.utils.laplacian",
 }
+_PRIVATE = {
+    f"__{name}__": f"_{name}"
+    for name in ("check_input", "collect", "lift", "set_size", "user_args", "fused_user_args")
+}
 
 
 def install(repairs: Repairs) -> None:
@@ -64,10 +71,16 @@ def install(repairs: Repairs) -> None:
     )
     repairs.wrap(utils, "softmax", partial(_softmax, repairs))
     if not torch_geometric.typing.WITH_KNN:
-        for owner, name in itertools.product(
-            (torch_geometric.nn, torch_geometric.nn.pool), neighbours.SEARCHES
-        ):
-            repairs.wrap(owner, name, partial(_search, repairs, name))
+        models = torch_geometric.nn.models  # some have copied the names
+        users = (models.schnet, models.dimenet, sys.modules["torch_geometric.nn.unpool.knn_interpolate"])
+        owners = (torch_geometric.nn, torch_geometric.nn.pool, *users)
+        for owner, name in itertools.product(owners, neighbours.SEARCHES):
+            if hasattr(owner, name):
+                repairs.wrap(owner, name, partial(_search, repairs, name))
+    repairs.wrap(torch_geometric.io, "read_tu_data", partial(_read_tu_data, repairs))
+    for old, new in _PRIVATE.items():
+        setattr(MessagePassing, old, property(partial(_renamed_member, repairs, old, new)))
+    Inspector.distribute = property(partial(_renamed_member, repairs, "distribute", "collect_param_data"))
     BaseData.keys = _Keys(BaseData.keys, repairs)
     _old_data_classes(repairs)
     _old_propagate(repairs)
@@ -86,6 +99,21 @@ def _softmax(repairs: Repairs, original: Any, *args: Any, **kwargs: Any) -> Tens
         repairs.note("torch_geometric.utils.softmax with num_nodes third")
         return original(*args[:2], num_nodes=args[2], **kwargs)
     return original(*args, **kwargs)
+
+
+def _renamed_member(repairs: Repairs, old: str, new: str, owner: Any) -> Any:
+    repairs.note(f"PyG's {old}")
+    return getattr(owner, new)
+
+
+def _read_tu_data(repairs: Repairs, original: Any, *args: Any, **kwargs: Any) -> Any:
+    """It now returns a third value, on which a caller that unpacks two would fail."""
+    caller = sys._getframe(2)
+    following = next(step for step in dis.get_instructions(caller.f_code) if step.offset > caller.f_lasti)
+    if (following.opname, following.arg) != ("UNPACK_SEQUENCE", 2):
+        return original(*args, **kwargs)
+    repairs.note("torch_geometric.io.read_tu_data with two results")
+    return original(*args, **kwargs)[:2]
 
 
 def _search(repairs: Repairs, name: str, original: Any, *args: Any, **kwargs: Any) -> Tensor:
@@ -117,6 +145,9 @@ class _Keys:
 
     def __getitem__(self, position: Any) -> Any:
         return self._as_list()[position]
+
+    def __eq__(self, other: object) -> bool:
+        return self._as_list() == other
 
     def __add__(self, more: list[str]) -> list[str]:
         return self._as_list() + more
@@ -170,8 +201,22 @@ def _old_propagate(repairs: Repairs) -> None:
             repairs.note("MessagePassing.propagate of PyG 1.0")
             layer.aggr, layer.aggr_module = args[0], torch_geometric.nn.resolver.aggregation_resolver(args[0])
             layer.flow, layer.node_dim, args = "target_to_source", 0, args[1:]
+        if args and isinstance(args[0], tuple):
+            repairs.note("add_self_loops of PyG 1.0, with one result")
+            args = (args[0][0], *args[1:])
         try:
             return current(layer, *args, **kwargs)
+        except (IndexError, RuntimeError, ValueError) as error:
+            if layer.node_dim != -2:
+                raise
+            layer.node_dim = 0  # the default before PyG 1.6, on which layers with several heads rely
+            try:
+                output = plain(layer, *args, **kwargs)
+            except Exception:
+                layer.node_dim = -2
+                raise error from None
+            repairs.note("MessagePassing with node_dim=0")
+            return output
         except TypeError as error:
             # PyG now compiles a `propagate` for each class, which takes only the arguments that it foresaw.
             if not re.match(r"propagate\(\) (got an unexpected|missing)", str(error)):

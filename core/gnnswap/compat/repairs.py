@@ -24,6 +24,8 @@ _CURRENT = frozenset(
         "torch",
         "torch_geometric",
         "joblib",
+        "pytorch_lightning",
+        "lightning",
         "sympy",
         "typing",
         "inspect",
@@ -36,7 +38,9 @@ _CURRENT = frozenset(
 def called_by_old_code(depth: int = 1) -> bool:
     """Whether the caller of the calling function may be written for older libraries."""
     frame = sys._getframe(depth + 1)
-    while frame.f_back and str(frame.f_globals.get("__name__")).startswith(("importlib", "_frozen")):
+    while frame.f_back and str(frame.f_globals.get("__name__")).startswith(
+        ("importlib", "_frozen", __name__)
+    ):
         frame = frame.f_back
     return str(frame.f_globals.get("__name__")).partition(".")[0] not in _CURRENT
 
@@ -44,12 +48,14 @@ def called_by_old_code(depth: int = 1) -> bool:
 class Repairs(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     def __init__(self) -> None:
         self.acted: dict[str, None] = {}
+        self.on_note: Callable[[str], None] = lambda repair: None
         self._on_import: dict[str, list[Callable[[Any], object]]] = defaultdict(list)
         self._provided: dict[str, Callable[[], Mapping[str, Any]]] = {}
         sys.meta_path.insert(0, self)
 
     def note(self, repair: str) -> None:
         self.acted[repair] = None
+        self.on_note(repair)
 
     def when_imported(self, name: str, patch: Callable[[Any], object]) -> None:
         """Call `patch` with the module: now if it is imported, or else as soon as it is."""
@@ -64,6 +70,8 @@ class Repairs(importlib.abc.MetaPathFinder, importlib.abc.Loader):
 
     def alias(self, old: str, new: str) -> None:
         """Make a module importable under the name that it once had."""
+        # The parent may have shrunk from a package to a file.
+        self.when_imported(old.rpartition(".")[0], lambda parent: vars(parent).setdefault("__path__", []))
         self.provide(
             old,
             lambda: {k: v for k, v in vars(importlib.import_module(new)).items() if not k.startswith("__")},

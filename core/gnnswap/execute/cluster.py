@@ -62,7 +62,9 @@ class Cluster:
         finally:
             del self._watching[spec.key]
         for name, content in files.items():
-            (worker.folder / Path(name).name).write_bytes(content)
+            path = worker.folder.joinpath(*(part for part in name.split("/") if part != ".."))
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
         if isinstance(outcome, GnnswapError):
             raise outcome
         return outcome
@@ -157,4 +159,5 @@ def _run_on_worker(
             measured = launcher.run(moved, here, progress)
         except GnnswapError as error:
             return {file.name: file.read_bytes() for file in here.folder.glob(LOG)}, error
-        return {file.name: file.read_bytes() for file in here.folder.iterdir()}, measured
+        files = filter(Path.is_file, here.folder.rglob("*"))
+        return {str(file.relative_to(here.folder)): file.read_bytes() for file in files}, measured

@@ -1,6 +1,7 @@
 """The engine: it takes run specs, runs them here or on a cluster, and stores a record of each."""
 
 import queue
+import shutil
 import tempfile
 import threading
 from collections import Counter, deque
@@ -167,9 +168,7 @@ class Engine:
 
     def _attempt(self, job: _Job, device: str) -> Outcome:
         spec, store, kind = job.spec, job.store, self._kinds[job.spec.kind]
-        finished = store.finished(spec)
-        if finished and not kind.is_current(finished):
-            finished = None
+        finished = kind.stored(spec, store)
         if finished and not job.force:
             return Outcome(spec, finished, reused=True)
         with store.draft(spec) as draft:
@@ -178,12 +177,13 @@ class Engine:
             (draft / LOG).touch()
             try:
                 measured = kind.supervise(partial(start, spec, worker), partial(self._display.update, spec))
-                record = make_record(spec, measured, draft)
+                record = kind.conclude(spec, make_record(spec, measured, draft), draft)
             except (GnnswapError, OSError) as error:
                 record, failure = make_record(spec, str(error)), error
-                if finished or self._closed.is_set():  # neither a stored result nor Ctrl-C becomes a failure
-                    return Outcome(spec, record, error=failure)
                 for file in set(draft.iterdir()) - {draft / LOG}:
-                    file.unlink()
+                    shutil.rmtree(file) if file.is_dir() else file.unlink()
+            # Neither a stored result nor Ctrl-C becomes a failure.
+            if not record.ok and ((finished and finished.ok) or self._closed.is_set()):
+                return Outcome(spec, record, error=failure)
             write_record(record, draft)
             return Outcome(spec, replace(record, path=store.publish(spec, draft)), error=failure)

@@ -65,8 +65,10 @@ def _work(job: Path, lifeline: int) -> NoReturn:
         os.setpgid(0, 0)
         threading.Thread(target=_end_with_server, args=(lifeline,), daemon=True).start()
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        tempfile.tempdir = os.environ["TMPDIR"] = str(job)
-        function, arguments, log, directory = pickle.loads((job / "call").read_bytes())
+        tempfile.tempdir = str(job)
+        function, arguments, log, directory, environment = pickle.loads((job / "call").read_bytes())
+        os.environ.clear()
+        os.environ.update(environment, TMPDIR=str(job))
         try:
             os.chdir(directory)
             if log:

@@ -69,9 +69,9 @@ class Launcher:
 
         Any failure is raised as a `GnnswapError`.
         """
-        job = Path(tempfile.mkdtemp(dir=self.folder))
+        job, environment = Path(tempfile.mkdtemp(dir=self.folder)), {**os.environ, **_ENVIRONMENT}
         try:
-            (job / "call").write_bytes(pickle.dumps((function, arguments, log, Path.cwd())))
+            (job / "call").write_bytes(pickle.dumps((function, arguments, log, Path.cwd(), environment)))
             with self._lock:
                 if self._closed:
                     raise GnnswapError("Interrupted.")

@@ -13,6 +13,7 @@ from gnnswap.machine import installed_versions
 from gnnswap.plan.spec import RESULTS_VERSIONS, RunSpec
 from gnnswap.progress import Progress
 from gnnswap.results.record import Measured, Record
+from gnnswap.results.store import Store
 from gnnswap.settings import Settings
 
 if TYPE_CHECKING:
@@ -50,9 +51,13 @@ class RunKind:
         check_versions(spec)
         return self.open_host(spec, worker.device, worker.settings), read_staged(spec.staged_data).dataset
 
-    def is_current(self, record: Record) -> bool:
-        """In the driver: whether a finished run can be reused, given that its hash matches."""
-        return True
+    def stored(self, spec: RunSpec, store: Store) -> Record | None:
+        """In the driver: the stored run that makes running `spec` needless."""
+        return store.finished(spec)
+
+    def conclude(self, spec: RunSpec, record: Record, folder: Path) -> Record:
+        """In the driver: the record to store for a run whose files are in `folder`."""
+        return record
 
     def supervise(self, start: Callable[[Progress], Measured], progress: Progress) -> Measured:
         """In the driver: call `start` to do one run. A kind can delay or refuse its runs here."""

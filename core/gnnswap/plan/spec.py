@@ -68,6 +68,18 @@ class DataFileUse:
     options: FileOptions
 
 
+@dataclass(frozen=True)
+class ScriptOptions:
+    """What `exec` was told that has no effect on training."""
+
+    directory: Path
+    metrics: tuple[str, ...] = ()
+    """As given to `--metric`."""
+    accept_crash: bool = False
+    trust_pickles: bool = False
+    found_swap: bool = False
+
+
 @dataclass(frozen=True, kw_only=True)
 class RunIdentity:
     """What a run is. A `RunSpec` adds what running it takes, and a `Record` adds what came of it."""
@@ -118,8 +130,7 @@ class RunSpec(RunIdentity):
     """The local modules that `files` import: each one's path, and the folder that it is imported from."""
     teacher: Path | None = None
     """For a student: the result folder of its teacher."""
-    directory: Path | None = None
-    """For a script: its working directory."""
+    script: ScriptOptions | None = None
     reference: tuple[str, Side] | None = None
     """For a reference run: the name of the plugin's reference, and which side of it to compute."""
 

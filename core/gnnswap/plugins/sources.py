@@ -28,7 +28,7 @@ def local_imports(files: Iterable[Path], roots: Callable[[str], Iterable[Path]])
     found = list(dict.fromkeys(files))
     for path in found:
         with suppress(SyntaxError, ValueError):  # if the file is really imported, the run says what is wrong
-            imported = _imported(ast.parse(path.read_bytes(), path), path, roots)
+            imported = imported_files(ast.parse(path.read_bytes(), path), path, roots)
             found += [file for file in dict.fromkeys(imported) if file not in found]
     return found
 
@@ -89,7 +89,7 @@ def _bundled() -> tuple[str, ...]:
     )
 
 
-def _imported(tree: ast.AST, path: Path, roots: Callable[[str], Iterable[Path]]) -> Iterator[Path]:
+def imported_files(tree: ast.AST, path: Path, roots: Callable[[str], Iterable[Path]]) -> Iterator[Path]:
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             level, names = 0, [alias.name for alias in node.names]

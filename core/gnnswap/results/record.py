@@ -11,11 +11,16 @@ from msgspec import Meta
 
 from gnnswap.data.files import sha256
 from gnnswap.errors import InputError
+from gnnswap.output import write_whole
 from gnnswap.plan.spec import Amount, Count, Kind, RunIdentity, RunSpec
 
 FORMAT = 2
 """Format 2 only adds fields, so a record of format 1 is read as one that lacks them."""
 RESULT, PREDICTIONS, MODEL, LOG = "result.json", "predictions.csv", "model.pt", "log.txt"
+LOGGED, FILES, FILES_ELSEWHERE = "logged.jsonl", "files", "files-elsewhere"
+"""What a script sent to trackers, wrote under its working directory, and wrote outside it."""
+PRESENT = "present"
+"""In `ScriptNotes.found`: the one path that was looked for is there."""
 SCRIPT_TASK = "exec"
 STUDENT_VERSION = "student_results_version"
 """The layer option by which a stored record tells a student from the other runs of its teacher's task."""
@@ -106,6 +111,17 @@ class ScriptNotes:
     """A hash that is equal for runs that started from the same graphs and random state."""
     inputs: dict[str, tuple[int, int]] = field(default_factory=dict)
     """The size and modification time of each file that the script read."""
+    found: dict[str, str] = field(default_factory=dict)
+    """For each path, folder or glob that the script looked for, as a pattern: a hash of what was there."""
+    variables: dict[str, str] = field(default_factory=dict)
+    """A hash of each environment variable that the script read."""
+    repairs: tuple[str, ...] = ()
+    crash: str | None = None
+    """How the script failed, if that was after it had trained."""
+    readings: dict[str, str] = field(default_factory=dict)
+    """For each metric, the pattern or the label by which it was read."""
+    found_swap: bool = False
+    """The class was not named by the user."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -193,7 +209,7 @@ def parse_record(document: Any, origin: object, path: Path | None = None) -> Rec
 
 
 def write_record(record: Record, folder: Path) -> None:
-    (folder / RESULT).write_text(json.dumps(record.document, indent=1) + "\n", encoding="utf-8")
+    write_whole(folder / RESULT, json.dumps(record.document, indent=1) + "\n")
 
 
 def read_record(folder: Path) -> Record:

@@ -21,6 +21,8 @@ def redact(record: Record) -> dict[str, Any]:
     document["recipe"] = public_recipe(record)
     if record.kind == "script" and record.error:
         document["error"] = _hidden(record.error)  # it quotes the script's output
+    if record.script.crash:
+        document["training"]["crash"] = _hidden(record.script.crash)
     # The hash of the run covers these two, so it can no longer be computed from what is left.
     if (document["recipe"], document["layer_options"]) != (record.recipe, record.layer_options):
         document["key"] = record.key

@@ -15,9 +15,9 @@ from gnnswap.data.files import sha256
 from gnnswap.errors import InputError
 from gnnswap.plan.spec import RunSpec
 from gnnswap.results.packed import TABLE, read_table
-from gnnswap.results.record import MODEL, RESULT, Record, read_record
+from gnnswap.results.record import FILES, FILES_ELSEWHERE, MODEL, RESULT, Record, read_record
 
-_SCRATCH = ".work"
+SCRATCH = ".work"
 _RUN_FOLDER = re.compile(r"seed\d+-[0-9a-f]{12}")
 
 
@@ -25,7 +25,7 @@ class Store:
     def __init__(self, root: Path, use_table: bool = False) -> None:
         """With `use_table`, a run in the folder's packed table counts as finished, though it has no model."""
         self.root = root.resolve()
-        self._private = self.root / _SCRATCH
+        self._private = self.root / SCRATCH
         problems: list[str] = []
         self._packed = read_table(root / TABLE, problems) if use_table else {}
         if problems:
@@ -38,9 +38,10 @@ class Store:
             raise InputError(f"Cannot store results in {self.root}: {error.strerror}.") from error
 
     def path(self, spec: RunSpec) -> Path:
-        return self.root.joinpath(
-            *map(_safe, (spec.plugin, spec.dataset, spec.layer)), f"seed{spec.seed}-{spec.key}"
-        )
+        return self.folder_of(spec.plugin, spec.dataset, spec.layer) / f"seed{spec.seed}-{spec.key}"
+
+    def folder_of(self, *names: str) -> Path:
+        return self.root.joinpath(*map(_safe, names))
 
     def finished(self, spec: RunSpec) -> Record | None:
         """The spec's record if it ran to the end. A failed or damaged one is to be run again."""
@@ -70,7 +71,7 @@ class Store:
             shutil.rmtree(holder, ignore_errors=True)
 
     def publish(self, spec: RunSpec, draft: Path) -> Path:
-        for file in draft.iterdir():
+        for file in filter(Path.is_file, draft.iterdir()):
             with file.open("rb") as stream:
                 os.fsync(stream.fileno())
         path = self.path(spec)
@@ -101,9 +102,10 @@ def run_folders(root: Path, problems: list[str]) -> Iterator[Path]:
     """The result folders at any depth, damaged ones too. Unlistable folders are added to `problems`."""
     walk = os.walk(root, onerror=lambda error: problems.append(f"{error.filename}: {error.strerror}."))
     for parent, folders, files in walk if root.is_dir() else ():
-        folders[:] = sorted(name for name in folders if name != _SCRATCH)
+        folders[:] = sorted(name for name in folders if name != SCRATCH)
         path = Path(parent)
         if RESULT in files or _RUN_FOLDER.fullmatch(path.name):
+            folders[:] = [name for name in folders if name not in (FILES, FILES_ELSEWHERE)]
             yield path
 
 

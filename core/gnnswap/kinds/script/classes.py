@@ -11,16 +11,19 @@ from torch import nn
 from torch_geometric import nn as pyg
 
 from gnnswap.errors import InputError, unknown
-from gnnswap.kinds.script.sources import local_modules
+from gnnswap.kinds.script.command import ScriptCommand
+from gnnswap.kinds.script.sources import local_sources
+
+MAIN = ("__main__", "__mp_main__")
 
 
-def check_name(swap: str, script: Path) -> None:
+def check_name(swap: str, command: ScriptCommand) -> None:
     """Refuse a name that no run could find. A path into the user's own code can only be tried."""
     if not all(part.isidentifier() for part in swap.split(".")):
         raise InputError(f"--swap takes a class name such as GCNConv or models.MyConv, not {swap!r}.")
     if _imported_class(swap) or ("." in swap and not swap.startswith("torch_geometric.")):
         return
-    sources = (path.read_text("utf-8", "replace") for path in local_modules(script))
+    sources = (source.decode(errors="replace") for source in local_sources(command).values())
     own = [name for source in sources for name in re.findall(r"^\s*class (\w+)", source, re.MULTILINE)]
     if swap not in own:
         error = unknown("class", swap.rpartition(".")[2], [*own, *pyg.conv.__all__])
@@ -54,9 +57,12 @@ def _imported_class(swap: str) -> type[nn.Module] | None:
 
 def _answers_to(cls: type, swap: str, script: Path) -> bool:
     wanted, _, name = swap.rpartition(".")
-    if cls.__name__ != name or cls.__module__.startswith("gnnswap"):
+    is_meant_for_pyg = wanted.startswith("torch_geometric") and not cls.__module__.startswith(
+        "torch_geometric"
+    )
+    if cls.__name__ != name or cls.__module__.startswith("gnnswap") or is_meant_for_pyg:
         return False
-    modules = [cls.__module__, script.stem] if cls.__module__ == "__main__" else [cls.__module__]
+    modules = [cls.__module__, script.stem] if cls.__module__ in MAIN else [cls.__module__]
     # A package may export the class of one of its modules, and a module's name depends on `sys.path`.
     return not wanted or any(
         f".{wanted}." in f".{module}." or f".{wanted}".endswith(f".{module}") for module in modules

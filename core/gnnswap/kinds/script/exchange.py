@@ -7,6 +7,7 @@ layer.
 
 import dataclasses
 import hashlib
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -29,6 +30,8 @@ from gnnswap.swap.reuse import has_batch_norm
 from gnnswap.swap.seam import Seam
 from gnnswap.swap.streams import current_state, undisturbed
 from gnnswap.swap.swapped import Swapped
+
+_WIDTH = r"\w*(dim|width|size|hid|emb|feat)\w*"
 
 
 class Exchange:
@@ -191,8 +194,10 @@ class Exchange:
         def note(text: str) -> None:
             self._ledger.note(f"{self._layer} {text} ({site.place}).")
 
-        if site.settings:
-            note(f"is built without the original's {', '.join(site.settings)}")
+        assert site.slot
+        widths = "|".join(map(str, (site.slot.in_width, site.slot.out_width, site.slot.edge_width)))
+        if settings := [text for text in site.settings if not re.fullmatch(rf"{_WIDTH}=({widths})", text)]:
+            note(f"is built without the original's {', '.join(settings)}")
         if roles.features and not self._layer.info.uses_edge_features:
             note(f"is not given the argument {roles.features}")
         elif roles.categories:

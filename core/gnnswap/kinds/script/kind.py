@@ -7,10 +7,13 @@ from pathlib import Path
 
 from gnnswap.errors import GnnswapError, HopelessScript, InputError
 from gnnswap.kinds.kind import RunKind, Worker
-from gnnswap.kinds.script.files import unchanged
+from gnnswap.kinds.script.command import ScriptCommand
+from gnnswap.kinds.script.scoring import scored
+from gnnswap.kinds.script.sources import named_variables, source_hash
+from gnnswap.kinds.script.world import changes
 from gnnswap.plan.spec import RunSpec
 from gnnswap.progress import Progress
-from gnnswap.results.record import Measured, Record, read_record
+from gnnswap.results.record import LOG, SCRIPT_TASK, Measured, Record, read_record, write_record
 from gnnswap.results.store import Store
 
 
@@ -25,9 +28,29 @@ class ScriptRun(RunKind):
 
         return run_script(spec, worker)
 
-    def is_current(self, record: Record) -> bool:
-        """The hash cannot cover files that a script finds for itself, so its record lists them."""
-        return unchanged(record.script.inputs)
+    def stored(self, spec: RunSpec, store: Store) -> Record | None:
+        """A run that has trained, in a world that is unchanged, is scored again from its files."""
+        assert spec.script
+        try:
+            before = read_record(folder := store.path(spec))
+        except InputError:
+            return None
+        if not before.script.pairing or any(changes(before.script)) or not (folder / LOG).exists():
+            return None
+        record, _ = scored(before, folder, spec.script)
+        if record.script.crash and not record.ok:
+            return None
+        if record.ok and record.document != before.document:
+            write_record(record, folder)
+        self._succeeded |= record.ok
+        return record
+
+    def conclude(self, spec: RunSpec, record: Record, folder: Path) -> Record:
+        assert spec.script
+        record, problem = scored(record, folder, spec.script)
+        self._succeeded |= record.ok
+        self._hopeless |= isinstance(problem, HopelessScript)
+        return record
 
     def supervise(self, start: Callable[[Progress], Measured], progress: Progress) -> Measured:
         """The first run goes alone until it trains, so that only one run downloads and prepares the data."""
@@ -36,9 +59,7 @@ class ScriptRun(RunKind):
         if self._hopeless and not self._succeeded:
             raise GnnswapError("Not run, as it would fail like the run before it.")
         try:
-            measured = start(lambda done, total: self._data_ready.set())
-            self._succeeded = True
-            return measured
+            return start(lambda done, total: self._data_ready.set())
         except HopelessScript:
             self._hopeless = True
             raise
@@ -46,13 +67,14 @@ class ScriptRun(RunKind):
             self._data_ready.set()
 
 
-def outdated_results(store: Store, spec: RunSpec) -> Iterator[Path]:
-    """The stored runs of the same command that read files which have changed since."""
-    task = (spec.recipe, spec.provenance.plugin_source)
-    for folder in sorted(store.path(spec).parents[1].glob("*/seed*")):
+def stored_runs(store: Store, command: ScriptCommand) -> Iterator[Record]:
+    """The stored runs of the same source, arguments and named variables, whatever they swapped."""
+    recipe, source = command.to_recipe() | named_variables(command), source_hash(command)
+    for folder in sorted(store.folder_of(SCRIPT_TASK, command.name).glob("*/seed*")):
         with suppress(InputError):
             record = read_record(folder)
-            if (record.recipe, record.provenance.plugin_source) == task and not unchanged(
-                record.script.inputs
-            ):
-                yield folder
+            if {**record.recipe, "swap": ""} == {
+                **recipe,
+                "swap": "",
+            } and record.provenance.plugin_source == source:
+                yield record

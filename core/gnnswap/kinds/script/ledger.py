@@ -119,9 +119,8 @@ class Ledger:
         if entry.changed and entry.has_gradient:
             entry.layer, entry.start, entry.originals = None, {}, ()
 
-    def check(self) -> None:
-        """Call once the script has ended. Some layers may be untrained by design, but not all of them."""
-        idle = []
+    def check_faults(self) -> None:
+        """Call once the script has ended."""
         for entry in self.entries:
             self._see_change(entry, entry.layer)
             self._end_stretch(entry)
@@ -130,6 +129,11 @@ class Ledger:
                     f"A copy of the layer built at {entry.place} was first called after training had begun, "
                     "and was never trained itself. Call an averaged model once before updating it."
                 )
+
+    def check_trained(self) -> None:
+        """Some layers may be untrained by design, but not all of them."""
+        idle = []
+        for entry in self.entries:
             trained = entry.changed and (entry.has_gradient or not self._steps)
             if entry.parameters and not (trained or entry.loaded):
                 idle.append(entry)

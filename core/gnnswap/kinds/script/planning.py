@@ -3,24 +3,25 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from gnnswap.errors import InputError
 from gnnswap.kinds.script.command import ScriptCommand
-from gnnswap.kinds.script.sources import source_hash
+from gnnswap.kinds.script.sources import named_variables, source_hash
 from gnnswap.plan.planner import choose_layers
 from gnnswap.plan.request import PlanContext
-from gnnswap.plan.spec import RESULTS_VERSIONS, DataSummary, Provenance, RunSpec
+from gnnswap.plan.spec import RESULTS_VERSIONS, DataSummary, Provenance, RunSpec, ScriptOptions
 from gnnswap.plugins.registry import Registry, is_file
 from gnnswap.results.record import SCRIPT_TASK
 
-SCRIPT_RESULTS_VERSION = 1
+SCRIPT_RESULTS_VERSION = 2
 """Raise it when a change to this package makes the same command give other numbers."""
 
 
 def plan_script(
     context: PlanContext,
     command: ScriptCommand,
+    swap: str,
+    options: ScriptOptions,
     layers: Sequence[str],
     seeds: Sequence[int],
     plugins: Sequence[str],
@@ -31,7 +32,7 @@ def plan_script(
     if not all(map(is_file, plugins)):
         raise InputError("With exec, --plugin takes only a FILE.py that registers layers.")
     registry, machine = Registry(plugins), context.machine(RunSpec.memory_mb)
-    check_name(command.swap, command.script)
+    check_name(swap, command)
     provenance = Provenance(
         results_version=RESULTS_VERSIONS["script"],
         versions=machine.versions,
@@ -39,28 +40,34 @@ def plan_script(
         threads=threads,
         plugin_results_version=SCRIPT_RESULTS_VERSION,
         upstream_commit=None,
-        plugin_source=source_hash(command.script, command.arguments),
+        plugin_source=source_hash(command),
         data_checksum=None,
         layer_sources=(),
     )
-    target, higher = next(((metric.name, metric.higher_is_better) for metric in command.metrics), ("", True))
+    recipe = {**command.to_recipe(), "swap": swap, **named_variables(command)}
     return [
         RunSpec(
             kind="script",
             task_type=SCRIPT_TASK,
             plugin=SCRIPT_TASK,
-            dataset=command.script.stem,
-            target=target,
-            train_target=target,
+            dataset=command.name,
+            target="",
+            train_target="",
             layer=str(layer),
             layer_options=dict(layer.options),
             seed=seed,
-            recipe=command.to_recipe(),
-            data=DataSummary(labels="unstated", higher_is_better=higher, train_higher_is_better=higher),
+            recipe=recipe,
+            data=DataSummary(labels="unstated", higher_is_better=True, train_higher_is_better=True),
             provenance=replace(provenance, layer_sources=registry.layer_sources(layer)),
             files=tuple(map(str, registry.files)),
             modules=registry.modules,
-            directory=Path.cwd(),
+            script=options,
         )
         for seed, layer in itertools.product(seeds, choose_layers(layers, registry))
     ]
+
+
+def detect_swap(context: PlanContext, command: ScriptCommand, trust_pickles: bool) -> str:
+    from gnnswap.kinds.script.running import find_swap
+
+    return find_swap(context, command, trust_pickles)

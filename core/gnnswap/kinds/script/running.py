@@ -1,118 +1,153 @@
-"""One run of a script, from start to finish, inside its own process."""
+"""One run of a script, from start to finish, in a worker."""
 
-import atexit
-import gc
 import os
-import runpy
-import sys
 import tempfile
 import time
-import traceback
-from dataclasses import asdict, replace
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-import torch
+import msgspec
 
-from gnnswap.errors import GnnswapError, InputError
+from gnnswap.errors import GnnswapError, HopelessScript, InputError
 from gnnswap.kinds.kind import Worker, check_versions
-from gnnswap.kinds.script.classes import when_defined
 from gnnswap.kinds.script.command import ScriptCommand
-from gnnswap.kinds.script.exchange import Exchange
-from gnnswap.kinds.script.files import FileWatch
-from gnnswap.kinds.script.ledger import Ledger
-from gnnswap.kinds.script.seeds import Seeds
-from gnnswap.kinds.script.site import swapped_in
-from gnnswap.kinds.script.sources import source_hash
-from gnnswap.kinds.script.takeover import Takeover
+from gnnswap.kinds.script.detection import Seen
+from gnnswap.kinds.script.entry import entry_point, run_to_the_end
+from gnnswap.kinds.script.failure import describe_failure
+from gnnswap.kinds.script.found import TRACEBACK
+from gnnswap.kinds.script.job import Job
+from gnnswap.kinds.script.journal import Journal
+from gnnswap.kinds.script.overlay import Mirror
+from gnnswap.kinds.script.process import Process, Report
+from gnnswap.kinds.script.shared import WORLD, adopt, shared_mirrors
+from gnnswap.kinds.script.sources import named_variables, source_hash
 from gnnswap.machine import claim_device
 from gnnswap.model.costs import cost_of
+from gnnswap.plan.request import PlanContext
 from gnnswap.plan.spec import RunSpec
 from gnnswap.plugins.registry import Registry
-from gnnswap.plugins.sources import library_folders
-from gnnswap.progress import progress_writer
 from gnnswap.results.record import LOG, Measured, ScriptNotes
+from gnnswap.settings import Settings
+
+
+@dataclass(frozen=True)
+class _Ended:
+    journal: Journal
+    failure: str | None
+    seconds: float
 
 
 def run_script(spec: RunSpec, worker: Worker) -> Measured:
+    """What is measured has no metrics yet: the driver reads those from the run's files."""
     check_versions(spec)
-    if not (spec.directory and spec.directory.is_dir()):
-        raise InputError(f"The worker cannot see {spec.directory}. On a cluster, exec needs a shared disk.")
-    os.chdir(spec.directory)
-    command = ScriptCommand.from_recipe(spec.recipe)
-    device = claim_device(worker.device)
-    torch.set_num_threads(spec.provenance.threads)
+    if not (spec.script and spec.script.directory.is_dir()):
+        raise InputError(
+            "The worker cannot see the script's directory. On a cluster, exec needs a shared disk."
+        )
+    os.chdir(spec.script.directory)
+    command, device = ScriptCommand.from_recipe(spec.recipe), claim_device(worker.device)
     registry = Registry(spec.files)
-    layer = registry.layer(spec.layer)
-    registry.check_sources(None, layer, spec.provenance.layer_sources)
-    if spec.provenance.plugin_source != source_hash(command.script, command.arguments):
+    registry.check_sources(None, registry.layer(spec.layer), spec.provenance.layer_sources)
+    if spec.provenance.plugin_source != source_hash(command):
         raise InputError("The source of the script has changed since this run was planned.")
-
-    progress = progress_writer()
-    ledger = Ledger(lambda steps: progress(steps, 0))
-    exchange = Exchange(command.swap, layer, spec.seed, ledger)
-    takeover, seeds, files = Takeover(exchange, ledger), Seeds(spec.seed), FileWatch(worker.settings.cache)
-    takeover.count_convs()
-    when_defined(command.swap, command.script, takeover.take)
-    for part in (ledger, files, seeds):
-        part.install()
-    start = time.perf_counter()
-    failure = _run_as_main(command)
-    seconds = time.perf_counter() - start - files.waited_seconds
-    if fault := takeover.fault or failure:
-        raise fault
-    takeover.check(command.swap)
-
-    notes = ScriptNotes(seeds.replaced, exchange.pairing, files.inputs())
-    output = (worker.folder / LOG).read_text("utf-8", "replace")
+    if differing := named_variables(command).items() ^ {
+        p for p in spec.recipe.items() if p[0].startswith("$")
+    }:
+        raise InputError(f"The script reads {min(differing)[0]}, which has another value on this worker.")
+    job = _job(command, worker.folder, worker.settings, spec.script.trust_pickles)
+    threads = spec.provenance.threads
+    ended = _run(
+        replace(
+            job,
+            swap=spec.recipe["swap"],
+            layer=spec.layer,
+            plugins=spec.files,
+            seed=spec.seed,
+            threads=threads,
+        )
+    )
+    journal, trained = ended.journal, _trained(ended)
+    notes = ScriptNotes(
+        seeds=journal.read("seeds"),
+        pairing="".join(sorted(report.pairing for report in trained)),
+        repairs=tuple(journal.read("repairs")),
+        crash=ended.failure,
+        found_swap=spec.script.found_swap,
+        **{topic: journal.read(topic) for topic in WORLD},
+    )
+    departures = (text for report in trained for text in report.departures)
     return Measured(
-        metrics={metric.name: metric.read(output) for metric in command.metrics},
-        higher_is_better={metric.name: metric.higher_is_better for metric in command.metrics},
-        swap=replace(
-            ledger.sizes(),
-            seam=command.swap,
-            replaced=len(ledger.entries),
-            edge_features=any(entry.edge_features for entry in ledger.entries),
-            symmetrised=layer.info.symmetrises and exchange.saw_one_way_edges,
-            attention=layer.info.attention,
-        ),
-        cost=cost_of(device, seconds),
+        swap=replace(trained[0].swap, replaced=sum(report.swap.replaced or 0 for report in trained)),
+        cost=cost_of(device, ended.seconds),
         training=asdict(notes),
-        departures=tuple(ledger.departures),
+        departures=tuple(dict.fromkeys([*departures, *journal.read("notes")])),
     )
 
 
-def _run_as_main(command: ScriptCommand) -> GnnswapError | None:
-    """Run the script as `python SCRIPT ARGUMENTS` would. Returns the failure, if there was one."""
-    os.environ["TORCHDYNAMO_DISABLE"] = "1"  # `torch.compile` cannot trace a layer that is built in its call
-    sys.dont_write_bytecode = True
-    sys.argv = [str(command.script), *command.arguments]
-    sys.path.insert(0, str(command.script.resolve().parent))
-    # A worker skips the interpreter's shutdown, so exit handlers are run and files flushed below.
-    atexit._clear()
-    try:
-        runpy.run_path(str(command.script), run_name="__main__")
-    except SystemExit as ending:
-        if ending.code not in (None, 0):
-            reason = f"status {ending.code}" if isinstance(ending.code, int) else repr(str(ending.code))
-            return GnnswapError(f"The script exited with {reason}.")
-    except Exception as error:
-        traceback.print_exc()
-        frames = traceback.extract_tb(error.__traceback__)
-        foreign = (*library_folders(), tempfile.gettempdir(), "<")  # PyG generates code in temporary files
-        own = [frame for frame in frames if not frame.filename.startswith(foreign)]
-        where = f" at {Path(own[-1].filename).name}:{own[-1].lineno}" if own else ""
-        cause = f"{type(error).__name__}: {error}"
-        if (
-            isinstance(error, AttributeError)
-            and isinstance(error.obj, torch.nn.Module)
-            and swapped_in(error.obj)
-        ):
-            cause += ". It reaches into a layer that was replaced, and the new layer has other attributes."
-        return GnnswapError(f"The script failed{where}: {cause}")
-    finally:
-        atexit._run_exitfuncs()
-        gc.collect()
-        for stream in (sys.stdout, sys.stderr):
-            if not getattr(stream, "closed", True):
-                stream.flush()
-    return None
+def find_swap(context: PlanContext, command: ScriptCommand, trust_pickles: bool) -> str:
+    """The one class of layer that the script calls. Call it in a worker, as it runs the script for a step."""
+    folder = Path(tempfile.mkdtemp())
+    with (folder / LOG).open("wb") as log:
+        os.dup2(log.fileno(), 1)
+        os.dup2(log.fileno(), 2)
+    ended = _run(_job(command, folder, context.settings, trust_pickles))
+    seen = ended.journal.read("layers")
+    layers = [path for path, found in seen.items() if found is True] or [p for p in seen if seen[p] is False]
+    if len(layers) == 1:
+        return layers[0]
+    if layers:
+        options = "".join(f"\n  --swap {path}" for path in layers)
+        raise InputError(f"The script calls several classes of layer. Choose one:{options}")
+    if ended.failure and not seen:
+        lines = (folder / LOG).read_text("utf-8", "replace").partition(TRACEBACK)[0].strip().splitlines()
+        output = "".join(f"\n  {line[:200]}" for line in lines[-5:])
+        raise GnnswapError(ended.failure.strip() + (output and f"\nIts output ends:{output}"))
+    reasons = "".join(f"\n  {reason}" for reason in seen.values())
+    raise InputError(
+        f"The script calls no layer that can be swapped.{reasons}"
+        if seen
+        else "No module of the script passes messages along an edge index or an adjacency matrix. "
+        "If it calls its layer's `forward` directly, name the class with --swap."
+    )
+
+
+def _job(command: ScriptCommand, folder: Path, settings: Settings, trust_pickles: bool) -> Job:
+    home = str(Path.cwd())
+    key = (command.to_recipe(), source_hash(command), named_variables(command))
+    shared = shared_mirrors(settings.cache, home, key)
+    return Job(
+        command=command, swap=None, trust_pickles=trust_pickles, own=Mirror(folder, home), shared=shared
+    )
+
+
+def _run(job: Job) -> _Ended:
+    journal = Journal(job.scratch)
+    adopt(job.shared[1], journal)
+    process, start = Process(job, journal), entry_point(job.command)
+    process.reach_children()
+    process.install()
+    began = time.perf_counter()
+    error = run_to_the_end(start)
+    seconds = time.perf_counter() - began
+    process.finish()
+    failed = error is not None and not isinstance(error, Seen)
+    return _Ended(journal, describe_failure(error, job.command) if error and failed else None, seconds)
+
+
+def _trained(ended: _Ended) -> list[Report]:
+    """The reports of the processes that trained a layer. There is one at least, or the run fails."""
+    reports = list(_reports(ended))
+    if fault := next((report.fault for report in reports if report.fault), None):
+        raise GnnswapError(fault)
+    if trained := [report for report in reports if not report.lack]:
+        return trained
+    # Up to its first layer, a script does the same in every run.
+    error = HopelessScript if all(report.hopeless for report in reports) else GnnswapError
+    raise error(ended.failure or min(reports, key=lambda report: report.hopeless).lack)
+
+
+def _reports(ended: _Ended) -> Iterator[Report]:
+    for report in ended.journal.read("reports").values():
+        lost = Report(fault=ended.failure or "A process of the script was killed while it trained.")
+        yield msgspec.convert(report, Report) if report else lost

@@ -18,21 +18,24 @@ import numpy as np
 import torch
 from torch_geometric.data import Dataset
 
+from gnnswap.kinds.script.journal import Journal
 from gnnswap.plugins.sources import library_folders
-from gnnswap.swap.streams import seed_everything, undisturbed
+from gnnswap.swap.streams import RandomState, current_state, moved_since, seed_everything, undisturbed
 
 
 class Seeds:
-    def __init__(self, seed: int) -> None:
-        self.replaced: dict[str, int] = {}
+    def __init__(self, seed: int, journal: Journal, first_process: int) -> None:
+        self.replaced: dict[str, int] = journal.read("seeds")
         """Each seed that the script set, and the one that took effect."""
-        self._seed = seed
-        self._process = os.getpid()
+        self._seed, self._journal, self._process = seed, journal, first_process
+        self._seeded: RandomState | None = None
+        """The state that the last seed gave, for as long as nothing is known to have drawn."""
         self._libraries = library_folders()
         self._unseeded = itertools.count()
 
     def install(self) -> None:
         seed_everything(self._seed)
+        self._seeded = current_state()
         owner: object
         for owner, name in (
             (random, "seed"),
@@ -69,9 +72,20 @@ class Seeds:
         ):
             setattr(owner, name, replacement)
 
+    def start_child(self, label: object) -> None:
+        """Two new interpreters that set no seed must not draw the same numbers."""
+        seed_everything(self._derived("child", label))
+
+    def has_drawn(self) -> bool:
+        """Whether anything that the script has done so far could depend on the seed."""
+        return self._seeded is None or moved_since(self._seeded)
+
     def _controlled(self, function: Callable[..., Any], shared: bool) -> Callable[..., Any]:
         def seeded(seed: Any = None, *args: Any, **kwargs: Any) -> Any:
-            return function(self._choose(kwargs.pop("a", seed), shared), *args, **kwargs)
+            drawn = self.has_drawn()
+            result = function(self._choose(kwargs.pop("a", seed), shared), *args, **kwargs)
+            self._seeded = None if drawn or self._seeded is None else current_state()
+            return result
 
         return seeded
 
@@ -88,6 +102,8 @@ class Seeds:
         if isinstance(seed, torch.Tensor):
             seed = int(seed)
         plain = seed is None or isinstance(seed, numbers.Real | str | list | tuple)
+        if scripts and not shared:
+            self._seeded = None
         return self._replace(seed) if scripts and plain else seed
 
     def _replace(self, seed: Any) -> Any:
@@ -95,15 +111,19 @@ class Seeds:
             return self._derived("unseeded", next(self._unseeded), torch.initial_seed())
         key = str(seed)
         if next(iter(self.replaced), key) == str(self._seed):
-            self.replaced.setdefault(str(self._seed), self._seed)
+            self._keep(str(self._seed), self._seed)
             return seed
         if key not in self.replaced:
             if os.getpid() != self._process:  # all loader workers would otherwise get the same seed
                 return self._derived("worker", key)
             # Derive it from its position, not its value, so that a seed taken from the clock is controlled.
             place = len(self.replaced)
-            self.replaced[key] = self._derived("fixed", place) if place else self._seed
+            self._keep(key, self._derived("fixed", place) if place else self._seed)
         return self.replaced[key]
+
+    def _keep(self, key: str, seed: int) -> None:
+        self.replaced[key] = seed
+        self._journal.add("seeds", key, seed)
 
     def _derived(self, *label: object) -> int:
         return int.from_bytes(hashlib.sha256(repr((self._seed, *label)).encode()).digest()[:4]) >> 1

@@ -2,28 +2,55 @@
 
 import ast
 import hashlib
-from collections.abc import Sequence
+import os
+import re
+import warnings
 from pathlib import Path
 
 from gnnswap.errors import InputError
-from gnnswap.plugins.sources import local_imports
+from gnnswap.kinds.script.command import ScriptCommand
+from gnnswap.kinds.script.notebook import notebook_source
+from gnnswap.kinds.script.world import UNTRACKED, variable_tag
+from gnnswap.plugins.sources import imported_files, local_imports
 
 _SETTINGS_SUFFIXES = (".yaml", ".yml", ".toml", ".ini", ".cfg", ".py")
+_VARIABLE = re.compile(
+    rb"""(?:(?:environ\.get|getenv)\(|environ\[)\s*["'](\w+)["'](?!\]\s*=[^=])|oc\.env:(\w+)"""
+)
 
 
-def source_hash(script: Path, arguments: Sequence[str]) -> str:
+def source_hash(command: ScriptCommand) -> str:
     """Covers the script, the local modules that it imports, and settings files among its arguments."""
-    named = [Path(argument.rpartition("=")[2]) for argument in arguments]
-    settings = [path for path in named if path.suffix in _SETTINGS_SUFFIXES and path.is_file()]
-    contents = (path.read_bytes() for path in (*local_modules(script), *settings))
-    return hashlib.sha256(b"\0".join(contents)).hexdigest()
+    return hashlib.sha256(b"\0".join(_contents(command))).hexdigest()
 
 
-def local_modules(script: Path) -> list[Path]:
+def named_variables(command: ScriptCommand) -> dict[str, str]:
+    """For the recipe: the set variables that the source names, so that each value has its own runs."""
+    names = {os.fsdecode(b"".join(pair)) for text in _contents(command) for pair in _VARIABLE.findall(text)}
+    environment = dict(os.environ)
+    return {
+        f"${name}": variable_tag(name, environment) for name in sorted(names & environment.keys() - UNTRACKED)
+    }
+
+
+def local_sources(command: ScriptCommand) -> dict[Path, bytes]:
     """The script, then all that it imports from its own folder, the one above or the working directory."""
-    script = script.resolve()
-    try:
-        ast.parse(script.read_bytes(), script)
-    except (SyntaxError, ValueError) as error:
-        raise InputError(f"{script} is not a Python script: {error}") from error
-    return local_imports([script], lambda name: (script.parent, script.parent.parent, Path.cwd()))
+    script = command.script.resolve()
+    source = notebook_source(script).encode() if script.suffix == ".ipynb" else script.read_bytes()
+
+    def roots(name: str) -> tuple[Path, ...]:
+        return script.parent, script.parent.parent, Path.cwd()
+
+    with warnings.catch_warnings(action="ignore"):  # about the repository's escape sequences
+        try:
+            tree = ast.parse(source, script)
+        except (SyntaxError, ValueError) as error:
+            raise InputError(f"{script} is not a Python script: {error}") from error
+        modules = local_imports(imported_files(tree, script, roots), roots)
+    return {script: source} | {path: path.read_bytes() for path in modules}
+
+
+def _contents(command: ScriptCommand) -> list[bytes]:
+    named = [Path(argument.rpartition("=")[2]) for argument in command.arguments]
+    settings = [path for path in named if path.suffix in _SETTINGS_SUFFIXES and path.is_file()]
+    return [*local_sources(command).values(), *(path.read_bytes() for path in settings)]

@@ -4,7 +4,6 @@ import functools
 import inspect
 import itertools
 import sys
-import uuid
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
@@ -15,6 +14,7 @@ from torch_geometric.nn import MessagePassing
 
 from gnnswap.errors import AuditError, GnnswapError, HopelessScript
 from gnnswap.kinds.script.exchange import Exchange
+from gnnswap.kinds.script.journal import Journal
 from gnnswap.kinds.script.ledger import Ledger
 from gnnswap.kinds.script.site import SITE, Site, adapt_state, parts_of, site_of, swapped_in
 from gnnswap.plugins.sources import library_folders
@@ -22,17 +22,17 @@ from gnnswap.swap.calls import Call
 
 _WIDTHS = ("channels", "in_", "out_", "nin", "nout")
 _FOREIGN = (
-    "The script loads weights that this run did not save, for the layer built at {}. They come from another "
-    "seed or layer. Remove the old checkpoint, or turn off resuming."
+    "The script loads weights that this run did not save, for the layer built at {}. No other layer could "
+    "start from them, so the layers cannot be compared. Turn off its resuming or its pretrained weights."
 )
 
 
 class Takeover:
-    def __init__(self, exchange: Exchange, ledger: Ledger) -> None:
+    def __init__(self, exchange: Exchange, ledger: Ledger, journal: Journal, run: str) -> None:
         self.fault: GnnswapError | None = None
         """The first error raised in the script. It is kept because the script may catch it and go on."""
         self._exchange, self._ledger = exchange, ledger
-        self._run = uuid.uuid4().hex
+        self._journal, self._run = journal, run
         self._numbers = itertools.count()
         self._libraries = library_folders()
         self._built: dict[int, str] = {}
@@ -89,17 +89,17 @@ class Takeover:
         if not called:
             others = ", ".join(f"{name} ({count})" for name, count in self._convs.items() if count)
             raise HopelessScript(
-                f"Nothing was replaced: the script builds a {unused[0]}, but never calls {target}.forward "
-                "in this process. If a subclass has its own forward, give that class to --swap."
+                f"Nothing was replaced: the script builds a {unused[0]}, but never calls {target}.forward"
+                ". If a subclass has its own forward, give that class to --swap."
                 if unused
                 else f"Nothing was replaced: the script builds no {target}. "
-                + (f"It does build: {others}." if others else "`gnnswap plugin scan` lists candidates.")
+                + (f"It does build: {others}." if others else "Without --swap, exec finds the class.")
             )
         for name in unused:
             self._ledger.note(f"A {name} was not replaced, as {target}.forward was never called on it.")
         if not self._exchange.saw_edges:
             raise AuditError(f"No {target} is ever given an edge, so no layer could pass a message.")
-        self._ledger.check()
+        self._ledger.check_trained()
 
     def _routed(self, owner: type, own: Callable[..., Any], handler: Callable[..., Any]) -> Any:
         @functools.wraps(own)
@@ -137,11 +137,12 @@ class Takeover:
         return module
 
     def _save(self, module: nn.Module, site: Site, own: Callable[..., Any], call: Call) -> None:
-        self._saved = True
+        self._journal.add("marks", "saved")
         own(*call.args, **call.kwargs)
 
     def _load(self, module: nn.Module, site: Site, own: Callable[..., Any], call: Call) -> None:
         state, prefix = call.args[:2]
+        self._saved = self._saved or "saved" in self._journal.read("marks")
         if not self._saved and any(key.startswith(prefix) for key in state):
             raise AuditError(_FOREIGN.format(site.place))
         adapt_state(module, site, state, prefix)

@@ -1,0 +1,175 @@
+"""Finding the scores in what a run printed, logged and wrote."""
+
+import csv
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from gnnswap.kinds.script.labels import is_neutral, quantity_of, rules_out_score, split_of, words_of
+from gnnswap.kinds.script.printed import COLOUR, NUMBER
+from gnnswap.results.record import FILES, FILES_ELSEWHERE, LOG, LOGGED
+
+MAX_BYTES = 4_000_000
+"""Of a longer output or file, only the end is searched."""
+TRACEBACK = "-- The script failed --"
+"""In the log, what follows this line is not the script's output."""
+_KEPT = ("best", "final", "mean", "avg", "average", "micro", "macro", "score")
+_SHOWN = 70
+_MAX_LINE = 2000
+_MAX_FILES = 500
+_TEXT = ("", ".txt", ".log", ".out", ".csv", ".tsv", ".json", ".jsonl")
+_VALUE = re.compile(rf"(?<![\w.@^]){NUMBER}(?![\w]|\.\d|[/:]\d+(?![\d.]))")
+_WRAPPING = re.compile(
+    r"\b(np\.float\d+|tensor|array)\(\[?|\(x?10\^[^)]*\)|\(%\)|(?<=[a-z]{3})-(?=\d+\.\d+,)"
+)
+_LOG_PREFIX = re.compile(r"^.{0,80}\b(INFO|DEBUG|WARNING)\b( \(\S+\)|:[\w.]+:)?|\[[\d:]+<[^,]*,[^,\]]*")
+_IS_SCORE = re.compile(r"\d\.\d|\d[eE]|nan|inf", re.IGNORECASE)
+
+Reading = tuple[list[str], str]
+"""A number's label, as words, and the number as it was written."""
+
+
+@dataclass
+class Score:
+    """The numbers that one source gives under one label."""
+
+    name: str
+    source: str
+    """`output`, `logged` or `file`."""
+    value: float = 0
+    """The last."""
+    count: int = 0
+    place: int = 0
+    """How far into its source the last one stands."""
+    values: set[float] = field(default_factory=set)
+    line: str = ""
+    number: str = ""
+    file: str = ""
+    is_real: bool = False
+    """Not all are whole numbers."""
+
+    def __str__(self) -> str:
+        end = max(self.line.rfind(self.number) + len(self.number), _SHOWN)
+        line = " ".join(self.line[end - _SHOWN : end].split())
+        last = f", the last of {self.count:,}" if self.count > 1 else ""
+        return f"{self.value:.5g}{last}, in {self.file}: {'...' * (end > _SHOWN)}{line}"
+
+
+def find_scores(folder: Path) -> dict[str, Score]:
+    """By name. A name that an earlier source has taken gets its own source's as an ending."""
+    found: dict[tuple[str, str], Score] = {}
+    place = 0
+    for source, path in sources(folder):
+        where = [w for part in path.relative_to(folder).parts[-2:] for w in words_of(part) if split_of(w)]
+        for line, readings in _lines(path):
+            place += 1
+            for words, number in readings:
+                if name := _name(words if any(map(split_of, words)) else [*where[-1:], *words]):
+                    score = found.setdefault((source, name), Score(name, source))
+                    score.value, score.place, score.count = float(number), place, score.count + 1
+                    score.values.add(score.value)
+                    score.line, score.number, score.file = line, number, path.name
+                    score.is_real |= bool(_IS_SCORE.search(number))
+    scores: dict[str, Score] = {}
+    for score in (score for score in found.values() if score.is_real):
+        score.name += f"_{score.source}" if score.name in scores else ""
+        scores[score.name] = score
+    return scores
+
+
+def sources(folder: Path) -> Iterator[tuple[str, Path]]:
+    yield from (
+        (name, folder / file)
+        for name, file in (("output", LOG), ("logged", LOGGED))
+        if (folder / file).exists()
+    )
+    written = (path for top in (FILES, FILES_ELSEWHERE) for path in (folder / top).rglob("*"))
+    texts = sorted(path for path in written if path.suffix in _TEXT and path.is_file())
+    yield from (("file", path) for path in texts[:_MAX_FILES])
+
+
+def read_end(path: Path, whole: bool = False) -> str:
+    with path.open("rb") as stream:
+        stream.seek(0 if whole else max(0, path.stat().st_size - MAX_BYTES))
+        return COLOUR.sub("", stream.read().decode(errors="replace")).partition(f"\n{TRACEBACK}")[0]
+
+
+def _lines(path: Path) -> Iterator[tuple[str, list[Reading]]]:
+    text = read_end(path)
+    lines = [line.strip() for line in text.splitlines() if line.strip() and len(line) < _MAX_LINE * 10]
+    if path.suffix == ".json":
+        with suppress(ValueError, RecursionError):
+            lines = [json.dumps(json.loads(text))]
+    if path.suffix in (".csv", ".tsv") and len(lines) > 1 and not _VALUE.search(lines[0]):
+        header, *rows = csv.reader(lines, delimiter="\t" if "\t" in lines[0] else ",")
+        for row in rows:
+            cells = [(label, cell.strip()) for label, cell in zip(header, row, strict=False)]
+            yield ",".join(row), [(words_of(label), cell) for label, cell in cells if _VALUE.fullmatch(cell)]
+        return
+    for line in lines:
+        try:
+            readings = list(_in_json(json.loads(line), [])) if line.startswith(("{", "[{")) else None
+        except (ValueError, RecursionError):
+            readings = None
+        yield line, list(_in_text(line[:_MAX_LINE])) if readings is None else readings
+
+
+def _in_json(value: Any, words: list[str]) -> Iterator[Reading]:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _in_json(item, [*words, *words_of(key)])
+    elif isinstance(value, list):
+        for item in value:
+            yield from _in_json(item, words) if isinstance(item, dict) else ()
+    elif isinstance(value, int | float) and not isinstance(value, bool):
+        yield words, str(value)
+
+
+def _in_text(line: str) -> Iterator[Reading]:
+    """In `Test: MAE 0.3, RMSE 0.4` the split holds for both. In `val_loss=0.3, loss=0.2` it does not."""
+    line = _WRAPPING.sub(" ", _LOG_PREFIX.sub("", line))
+    groups: list[tuple[str, list[str]]] = []
+    end = 0
+    for match in _VALUE.finditer(line):
+        gap, end = line[end : match.start()], match.end()
+        if re.search("[A-Za-z]", gap):
+            groups.append((gap, [match[0]]))
+        elif groups and not re.search(r"±|\+/?-|[(\[]", gap):  # those would give its spread
+            groups[-1][1].append(match[0])
+    heading: list[str] = []
+    for label, numbers in groups:
+        if named := [
+            word for word in re.findall(r"(?<![\w/])[A-Za-z]+(?![\w/])", label) if split_of(word.lower())
+        ]:
+            heading = [named[-1].lower()]
+        parts = _parts(label, len(numbers))
+        for part, number in zip(parts, numbers, strict=False):
+            words = words_of(part)
+            yield (words if any(map(split_of, words)) else [*heading, *words]), number
+
+
+def _parts(label: str, count: int) -> Sequence[str]:
+    """The label of each number, as in `mse,ci: 0.2 0.8`. There are none where that is unclear."""
+    last = re.split(r"[;|]|[.,] ", label.strip(" ,;|│:=\t"))[-1]
+    if count == 1:
+        return [last]
+    parts = re.split(r"[,/]", re.split(r"[;|]", label.strip(" ,;|:=\t"))[-1])
+    return parts if len(parts) == count else []
+
+
+def _name(words: Sequence[str]) -> str | None:
+    """Its split and its last few words, if they name a split or a metric."""
+    splits = [split for word in words if (split := split_of(word))]
+    rest = [word for word in words if not split_of(word)]
+    if (rest and rules_out_score(rest[-1])) or not (splits or quantity_of(rest)):
+        return None
+    if any(map(rules_out_score, rest[-3:])) and not (is_neutral(rest[-1]) or quantity_of(rest[-1:])):
+        return None
+    kept = [word for word in rest[-4:] if word in _KEPT or word.isdigit() or not is_neutral(word)]
+    if splits[-1:] in ([], ["train"]) and not quantity_of(kept):
+        return None
+    return "_".join([*splits[-1:], *kept])
