@@ -5,6 +5,8 @@ from .api import run_study as run_study
 from .compat.everything import provide_torch_scatter as provide_torch_scatter
 from .compat.everything import repair_libraries as repair_libraries
 from .compat.stand_ins import stand_in as stand_in
+from .data.categories import as_categories as as_categories
+from .data.categories import distinct_rows as distinct_rows
 from .data.files import obtain as obtain
 from .data.graphs import Dataset as Dataset
 from .data.graphs import Graph as Graph
@@ -34,6 +36,7 @@ from .plugins.checkout import ensure_checkout as ensure_checkout
 from .plugins.context import Prepared as Prepared
 from .plugins.context import Run as Run
 from .plugins.context import State as State
+from .plugins.definitions import import_definitions as import_definitions
 from .plugins.hookspecs import hookimpl as hookimpl
 from .plugins.info import PluginInfo as PluginInfo
 from .plugins.info import Preset as Preset

@@ -10,6 +10,7 @@ from pathlib import Path
 
 MAX_FILES = 20_000
 MAX_BYTES = 2_000_000
+_NO_CONV = re.compile(r"pool|readout|norm|aggr|loss|(?<![a-z])act(?![a-z])|activation", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,6 @@ class Class:
     built_with: tuple[Parameter, ...]
     called_with: tuple[Parameter, ...] | None
     """`None` if it has no `forward`."""
-    mentions: frozenset[str]
-    """The last part of each name in its body."""
 
 
 @dataclass(frozen=True)
@@ -114,7 +113,6 @@ def _class(node: ast.ClassDef) -> Class:
         tuple(_dotted(base).rpartition(".")[2] for base in node.bases),
         methods.get("__init__", ()),
         methods.get("forward"),
-        frozenset(_dotted(part).rpartition(".")[2] for item in node.body for part in ast.walk(item)),
     )
 
 
@@ -136,6 +134,8 @@ def _references(node: ast.AST, aliases: Mapping[str, str]) -> Iterator[Reference
 
 
 def _lookups(call: ast.Call, aliases: Mapping[str, str]) -> Iterator[Reference]:
+    if _dotted(call.func) in ("getattr", "eval") and _NO_CONV.search(ast.unparse(call.args[:2][-1])):
+        return
     if _dotted(call.func) == "getattr":
         yield from _references(call.args[0], aliases)
     elif _dotted(call.func) == "eval" and (

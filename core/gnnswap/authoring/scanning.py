@@ -55,7 +55,8 @@ def scan(root: Path) -> Scan:
     if not files:
         raise InputError("\n".join([f"There are no readable Python files in {root}.", *problems]))
     imported = {".".join(parts[:n]) for parts in _import_paths(files) for n in range(1, len(parts) + 1)}
-    modules = [_module(file, imported) for file in files]
+    paths = {file.path.with_suffix("") for file in files} | {file.path.parent for file in files}
+    modules = [_module(file, imported, paths) for file in files]
     return Scan(tuple(modules), tuple(_candidates(modules)), tuple(_missing(files)), tuple(problems))
 
 
@@ -63,11 +64,13 @@ def _import_paths(files: Sequence[File]) -> Iterator[list[str]]:
     return (reference.origin.split(".") for file in files for reference in file.imports)
 
 
-def _module(file: File, imported: set[str]) -> Module:
+def _module(file: File, imported: set[str], paths: set[Path]) -> Module:
     """Under any other name than the repository's, Python would load a second copy, and a patch would miss."""
     parts = file.path.with_suffix("").parts
     parts = parts[:-1] if parts[-1] == "__init__" and parts[:-1] else parts
     starts = [start for start in range(len(parts)) if ".".join(parts[start:]) in imported]
+    siblings = {file.path.parent / reference.origin.partition(".")[0] for reference in file.imports}
+    starts += [len(parts) - 1] if siblings & paths else []
     starts += [start for start in range(len(parts)) if parts[start] in imported]
     starts += [start for start in range(len(parts)) if all(map(str.isidentifier, parts[start:]))]
     start = starts[0] if starts else len(parts) - 1

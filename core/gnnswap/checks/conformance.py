@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import re
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -20,9 +21,11 @@ from gnnswap.plan.spec import RunSpec
 from gnnswap.plugins.checkout import ensure_checkout
 from gnnswap.plugins.plugin import Plugin
 from gnnswap.plugins.registry import Registry, is_file
+from gnnswap.plugins.sources import is_local
 from gnnswap.settings import Settings
 
 _EPOCHS = 2
+_SHOWN_LINES = 6
 _TRAINED_LAYER = "sage"
 
 
@@ -169,11 +172,20 @@ class _Suite:
         try:
             return self._launcher.call(function, *arguments, log=log)
         except GnnswapError as error:
-            # The log is temporary, so copy the frames that show the plugin's author where it failed.
-            lines = log.read_text("utf-8", "replace").splitlines()
-            frames = [line.strip() for line in lines if line.startswith('  File "')]
-            own = [frame for frame in frames if self._plugin.origin in frame]
-            raise type(error)("\n".join([str(error), *dict.fromkeys([*own[-1:], *frames[-1:]])])) from None
+            raise type(error)("\n".join([str(error), *_log_ending(log, self._plugin.origin)])) from None
+
+
+def _log_ending(log: Path, plugin: str) -> list[str]:
+    """The log is temporary, so this copies what shows the plugin's author where it failed."""
+    output, _, trace = log.read_text("utf-8", "replace").partition("Traceback (most recent call last):")
+    frames = re.findall(r'^  File "(.+)", line (\d+).*\n(?:    (.*))?', trace, re.MULTILINE)
+    own = [frame for frame in frames if plugin in frame[0] or is_local(frame[0])]
+    shown = dict.fromkeys([*own[-_SHOWN_LINES:], *frames[-1:]])
+    printed = [f"  {line[:200]}" for line in output.strip().splitlines()[-_SHOWN_LINES:]]
+    return [
+        *(f'File "{file.rpartition("/source/")[2]}", line {line}: {code}' for file, line, code in shown),
+        *(["The log ends:", *printed] if printed else []),
+    ]
 
 
 def _attempt(name: str, step: Callable[[], str]) -> Check:

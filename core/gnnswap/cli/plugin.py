@@ -6,8 +6,9 @@ from pathlib import Path
 import click
 
 from gnnswap.authoring import scanning
+from gnnswap.authoring.from_run import draft_from_run
 from gnnswap.authoring.pinning import pin
-from gnnswap.authoring.scaffold import write_plugin
+from gnnswap.authoring.scaffold import draft_from_source, write_plugin
 from gnnswap.checks import conformance
 from gnnswap.cli import parameters
 from gnnswap.options import parse_pairs
@@ -63,7 +64,8 @@ def scan(source: str, folders: tuple[str, ...], settings: Settings) -> None:
 
 
 @plugin.command()
-@_source_argument
+@click.argument("source", metavar="[PATH_OR_URL]", required=False)
+@click.option("--from-run", "run", type=parameters.FOLDER, help="A result folder of `gnnswap exec`.")
 @_folders_option
 @click.option("--name", help="[default: the repository's]")
 @click.option("--seam", help="One that `plugin scan` lists. [default: the first that can be made to work]")
@@ -71,7 +73,8 @@ def scan(source: str, folders: tuple[str, ...], settings: Settings) -> None:
 @click.option("--out", type=parameters.FOLDER, default=".", help="Where the two files go. [default: here]")
 @parameters.with_settings
 def new(
-    source: str,
+    source: str | None,
+    run: Path | None,
     folders: tuple[str, ...],
     name: str | None,
     seam: str | None,
@@ -81,18 +84,22 @@ def new(
 ) -> None:
     """Write NAME_plugin.py, pinned to a commit, and a test of it. None of the repository's code is run.
 
-    Only what is committed counts.
+    With --from-run it builds the model that the run trained. With a repository alone, it stacks the layer.
     """
-    upstream = pin(source, commit, folders, settings)
-    written = write_plugin(upstream, name, seam, out, settings)
-    model = written.guess.model
+    if run and not (source or seam or folders):
+        draft = draft_from_run(run, commit, settings)
+    elif source and not run:
+        draft = draft_from_source(pin(source, commit, folders, settings), seam, settings)
+    else:
+        raise click.UsageError("Give either --from-run, or a repository with any --seam and --folder.")
+    written, test = write_plugin(draft, name, out)
     lines = (
-        f"Wrote {written.plugin} and {written.test}, pinned to {upstream.commit[:12]}.",
-        f"Seam: {written.guess.candidate.seam}",
-        f"Model: {model[0].name}.{model[1].name}, with arguments guessed from their names"
-        if model
-        else "Model: none could be made out, so build_predictor stacks the layer. Put the real one there.",
-        f"Next: gnnswap plugin check {shlex.quote(str(written.plugin))}",
+        f"Wrote {written} and {test}, pinned to {draft.upstream.commit[:12]}.",
+        f"Seam: {draft.seam}",
+        f"Model: {draft.model or 'a plain stack of that layer'}",
+        "Left to do by hand:",
+        *(f"  - {text}" for text in draft.todo),
+        f"Next: gnnswap plugin check {shlex.quote(str(written))}",
     )
     click.echo(terminal_text("\n".join(lines)))
 

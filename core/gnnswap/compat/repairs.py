@@ -24,8 +24,6 @@ _CURRENT = frozenset(
         "torch",
         "torch_geometric",
         "joblib",
-        "pytorch_lightning",
-        "lightning",
         "sympy",
         "typing",
         "inspect",

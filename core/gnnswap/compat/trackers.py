@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from gnnswap.compat import lightning
-from gnnswap.compat.repairs import Repairs, called_by_old_code
+from gnnswap.compat.repairs import Repairs
 from gnnswap.errors import GnnswapError
 
 Log = Callable[[Mapping[str, Any]], None]
@@ -145,7 +145,7 @@ class _Offline(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         vars(module)["__getattr__"] = partial(_Idle.__getattr__, _idle(name))
         if name == "outdated":
             vars(module)["check_outdated"] = lambda package, version: (False, version)
-        elif "." not in name and called_by_old_code():
+        elif "." not in name and name != "comet_ml":  # which Lightning tries to import in any case
             self._repairs.note(f"{name} offline")
         if name == "wandb":
             vars(module).update(_wandb(log, module))

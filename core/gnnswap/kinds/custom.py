@@ -26,7 +26,7 @@ class Custom(RunKind):
             return host.predict(data.state, model, data.payload)
 
         model, slots = host.build(data.state, forward, forward)
-        audited = audit.audit(model, list(slots), host.swap, forward, graphs=1)
+        audited = audit.audit(model, slots, host.swap, forward, graphs=1)
         start = time.perf_counter()
         notes = host.plugin.call(hookspecs.fit, host.run, dataset, data, model)
         seconds = time.perf_counter() - start

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from gnnswap.options import Option, Value
 from gnnswap.pointers import Pointer
@@ -20,6 +21,8 @@ class Slot:
     """In-degree histogram of the training graphs. The core fills it for layers that need it."""
     reused: bool = False
     """The host calls the layer several times in one pass. The core fills it."""
+    roles: tuple[Any, ...] = ()
+    """For a seam with no `slot`: the fields of the `ArgumentRoles` that the core observed."""
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ from gnnswap.plugins.registry import Registry
 from gnnswap.pointers import resolve
 from gnnswap.progress import progress_writer
 from gnnswap.settings import Settings
-from gnnswap.swap.patch import Swap, marked_slots, patched
+from gnnswap.swap.patch import Swap, marked_slots, observed_slots, patched
 from gnnswap.swap.reuse import with_reuse
 from gnnswap.swap.sizing import match_parameters
 from gnnswap.swap.streams import seed_everything
@@ -68,6 +68,8 @@ class Host:
     ) -> tuple[nn.Module, dict[str, Slot]]:
         """The untrained model with the run's layer in it, and its slots."""
         model, slots = self.build_original(state)
+        if self.swap.seam.slot is None:
+            slots = observed_slots(model, self.swap.seam, one_pass)
         if not self.run.layer.is_upstream:
             slots = with_reuse(model, slots, one_pass)
         if self.run.layer.info.needs_degrees:

@@ -52,7 +52,7 @@ def build_swapped(host: Host, dataset: Dataset, data: Prepared) -> tuple[nn.Modu
         lambda probe: host.forward(data.state, probe, probes),
         lambda probe: host.outputs(data.state, probe, training),
     )
-    return model, slots, audit(model, list(slots), host.swap, forward, len(probes))
+    return model, slots, audit(model, slots, host.swap, forward, len(probes))
 
 
 def _directed_graphs(graphs: Dataset) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import copy
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from gnnswap.errors import AuditError
 from gnnswap.layers.edges import one_way
+from gnnswap.layers.info import Slot
 from gnnswap.swap.arguments import ArgumentRoles
 from gnnswap.swap.calls import Call, detached, node_rows
 from gnnswap.swap.flow import carried, edge_pairs, edges_of, on_a_cycle, sample_edges
@@ -33,16 +34,17 @@ class Audited:
     """Some edge lacks its reverse. Where none does, a layer that symmetrises sees nothing more."""
 
 
-def audit(model: nn.Module, slots: Sequence[str], swap: Swap, forward: Forward, graphs: int) -> Audited:
+def audit(model: nn.Module, slots: Mapping[str, Slot], swap: Swap, forward: Forward, graphs: int) -> Audited:
     """Check a copy of `model` on `graphs` probe graphs."""
     with undisturbed():
         model = copy.deepcopy(model).eval()
         layers = {name: model.get_submodule(name) for name in slots}
         calls: dict[str, list[Call]] = defaultdict(list)
         reached: dict[str, list[bool]] = defaultdict(list)
+        how = {name: swap.call_in(slot) for name, slot in slots.items()}
         hooks = []
         for name, layer in layers.items():
-            before, after = partial(_keep_call, calls[name], swap), partial(_watch_output, reached[name])
+            before, after = partial(_keep_call, calls[name], how[name]), partial(_watch_output, reached[name])
             hooks += [
                 layer.register_forward_pre_hook(before, with_kwargs=True),
                 layer.register_forward_hook(after),
@@ -58,7 +60,7 @@ def audit(model: nn.Module, slots: Sequence[str], swap: Swap, forward: Forward, 
             if not calls[name]:
                 raise AuditError(f"The model never calls its layer {name}, so swapping it changes nothing.")
             check_gradient(name, layer, reached[name])
-            if isinstance(roles := swap.seam.call, ArgumentRoles):
+            if isinstance(roles := how[name], ArgumentRoles):
                 for call in calls[name]:
                     check_messages_by_roles(name, layer, roles, call, swap)
             else:
@@ -67,7 +69,11 @@ def audit(model: nn.Module, slots: Sequence[str], swap: Swap, forward: Forward, 
             _check_batch_independence(model, forward, together.detach(), swap)
         return Audited(
             sum(p.numel() for layer in layers.values() for p in _trainable(layer) if not _has_gradient(p)),
-            any(one_way(_edges(layers[name], call, swap).T).any() for name in slots for call in calls[name]),
+            any(
+                one_way(_edges(layers[name], call, how[name]).T).any()
+                for name in slots
+                for call in calls[name]
+            ),
         )
 
 
@@ -129,19 +135,18 @@ def _check_batch_independence(model: nn.Module, forward: Forward, together: Tens
         )
 
 
-def _edges(layer: nn.Module, call: Call, swap: Swap) -> Tensor:
-    roles = swap.seam.call
+def _edges(layer: nn.Module, call: Call, roles: object) -> Tensor:
     if isinstance(roles, ArgumentRoles):
         return edge_pairs(roles.graph(call).edge_index)
     return edges_of(original_of(layer), call)
 
 
 def _keep_call(
-    calls: list[Call], swap: Swap, layer: nn.Module, args: tuple[Any, ...], kwargs: dict[str, Any]
+    calls: list[Call], roles: object, layer: nn.Module, args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> None:
     """The first and the last call that have edges, or else any one: a host may make hundreds."""
-    if not calls or len(_edges(layer, Call(args, kwargs), swap)):
-        kept = 1 if calls and len(_edges(layer, calls[0], swap)) else 0
+    if not calls or len(_edges(layer, Call(args, kwargs), roles)):
+        kept = 1 if calls and len(_edges(layer, calls[0], roles)) else 0
         calls[kept:] = [Call(detached(args), detached(kwargs))]
 
 

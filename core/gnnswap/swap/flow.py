@@ -14,7 +14,7 @@ from gnnswap.swap.calls import Call, bind, detached, node_rows
 
 Pair = tuple[int, int]
 _EDGES = 4
-_TRIALS = 3
+_TRIALS = 16
 
 
 def sample_edges(original: nn.Module, call: Call) -> list[Pair]:

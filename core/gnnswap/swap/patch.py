@@ -6,21 +6,25 @@ whatever the host's constructor draws, resets or copies is the same for every la
 
 import copy
 import dataclasses
+import importlib.util
 import inspect
-import pkgutil
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gnnswap.errors import AuditError, InputError
+from gnnswap.errors import AuditError, GnnswapError, InputError
 from gnnswap.layers.edges import with_reverse_edges
 from gnnswap.layers.info import LayerChoice, Slot
-from gnnswap.swap.calls import bind
+from gnnswap.swap.arguments import ArgumentRoles
+from gnnswap.swap.calls import Call, bind, detached
+from gnnswap.swap.probes import observe
 from gnnswap.swap.reuse import normalise_by_node
 from gnnswap.swap.seam import Seam
 from gnnswap.swap.sizing import build_sized
@@ -33,12 +37,11 @@ _MARK = "_gnnswap_slot"
 @contextmanager
 def patched(seam: Seam) -> Iterator[None]:
     """While active, every layer built through the seam is marked with its slot."""
-    owner_name, _, name = seam.target.rpartition(".")
-    try:
-        owner = pkgutil.resolve_name(owner_name)
-        factory = getattr(owner, name)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise AuditError(f"The seam {seam.target} cannot be found: {error}.") from error
+    if (slot := seam.slot) is None:
+        yield
+        return
+    owner, name = _owner(seam)
+    factory = getattr(owner, name)
 
     def marking(*args: Any, **kwargs: Any) -> nn.Module:
         setattr(owner, name, factory)  # its own `super(Name, self)` looks the name up
@@ -46,7 +49,7 @@ def patched(seam: Seam) -> Iterator[None]:
             layer = factory(*args, **kwargs)
         finally:
             setattr(owner, name, marking)
-        setattr(layer, _MARK, seam.slot(*args, **kwargs))
+        setattr(layer, _MARK, slot(*args, **kwargs))
         return layer
 
     setattr(owner, name, marking)
@@ -54,6 +57,50 @@ def patched(seam: Seam) -> Iterator[None]:
         yield
     finally:
         setattr(owner, name, factory)
+
+
+def _owner(seam: Seam) -> tuple[Any, str]:
+    """Imported step by step, so that an error inside one of the modules is shown as what it is."""
+    first, *middle, name = seam.target.split(".") if "." in seam.target else ("builtins", seam.target)
+    try:
+        owner = importlib.import_module(first)
+        for part in middle:
+            is_module = hasattr(owner, "__path__") and importlib.util.find_spec(f"{owner.__name__}.{part}")
+            owner = importlib.import_module(f"{owner.__name__}.{part}") if is_module else getattr(owner, part)
+        getattr(owner, name)
+    except (ImportError, AttributeError, ValueError) as error:
+        traceback.print_exc()
+        kind = GnnswapError if isinstance(error, ImportError) and error.name != first else AuditError
+        raise kind(f"The seam {seam.target} cannot be found: {type(error).__name__}: {error}.") from error
+    return owner, name
+
+
+def observed_slots(model: nn.Module, seam: Seam, one_pass: Callable[[nn.Module], object]) -> dict[str, Slot]:
+    """For a seam with no `slot`: the objects of its class that `one_pass` calls, each by its first call."""
+    cls, probe = getattr(*_owner(seam)), copy.deepcopy(model).eval()
+    names = [name for name, module in probe.named_modules() if isinstance(module, cls)]
+    calls: dict[str, Call] = {}
+
+    def keep(name: str, layer: nn.Module, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        calls.setdefault(name, Call(detached(args), detached(kwargs)))
+
+    outermost = [name for name in names if not any(name.startswith(f"{other}.") for other in names)]
+    hooks = [
+        probe.get_submodule(n).register_forward_pre_hook(partial(keep, n), with_kwargs=True)
+        for n in outermost
+    ]
+    slots = {}
+    with undisturbed(), torch.no_grad():
+        one_pass(probe)
+        for hook in hooks:
+            hook.remove()
+        for name in filter(calls.__contains__, outermost):
+            layer, call = probe.get_submodule(name), calls[name]
+            roles, slot = observe(
+                layer, layer.forward, call, layer(*detached(call.args), **detached(call.kwargs)), name
+            )
+            slots[name] = dataclasses.replace(slot, roles=dataclasses.astuple(roles))
+    return slots
 
 
 def marked_slots(model: nn.Module) -> dict[str, Slot]:
@@ -70,6 +117,9 @@ class Swap:
     seed: int
     both_directions: bool = False
 
+    def call_in(self, slot: Slot) -> Callable[..., Any]:
+        return ArgumentRoles(*slot.roles) if slot.roles else self.seam.call
+
     def replacement(self, original: nn.Module, slot: Slot, index: int) -> nn.Module:
         """What takes the place of `original`, the `index`-th layer of its host."""
         if self.layer.is_upstream:
@@ -83,7 +133,7 @@ class Swap:
             normalise_by_node(layer)
         edge_features = self.layer.info.uses_edge_features and slot.edge_width > 0
         return Swapped(
-            layer, Placement(original, self.seam.call, stream, self.both_directions, edge_features)
+            layer, Placement(original, self.call_in(slot), stream, self.both_directions, edge_features)
         )
 
     def install(self, model: nn.Module, slots: dict[str, Slot]) -> None:
@@ -102,7 +152,7 @@ class Swap:
 
         def counting(original: nn.Module, slot: Slot, index: int) -> nn.Module:
             placement = Placement(
-                original, self.seam.call, Stream(self.seed, index), self.both_directions, False
+                original, self.call_in(slot), Stream(self.seed, index), self.both_directions, False
             )
             return Swapped(counters[index], placement)
 

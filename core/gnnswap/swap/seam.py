@@ -16,8 +16,11 @@ def plain_call(layer: Callable[..., Any], x: Any, edge_index: Any, edge_attr: An
 class Seam:
     target: str
     """The dotted name of the class or factory to patch, as the host looks it up."""
-    slot: Callable[..., Slot]
-    """Takes the arguments of that class or factory."""
+    slot: Callable[..., Slot] | None = None
+    """Takes the arguments of that class or factory.
+
+    With none, `target` is a class. Its widths and its call are then observed in a pass over the model.
+    """
     call: Callable[..., Any] = plain_call
     """Takes the new layer, then the arguments that the host passes to the original's `forward`.
 

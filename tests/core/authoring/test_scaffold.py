@@ -1,3 +1,4 @@
+import re
 import runpy
 from functools import partial
 from pathlib import Path
@@ -35,14 +36,14 @@ def here(tmp_path, monkeypatch):
     return tmp_path
 
 
-@pytest.mark.parametrize(("source", "said"), [(MODEL, "Model: net.Net"), (OPAQUE, "none could be made out")])
-def test_a_new_plugin_is_pinned_and_passes_its_own_test(cli, here, monkeypatch, source, said):
+@pytest.mark.parametrize("source", [MODEL, OPAQUE])
+def test_a_new_plugin_is_pinned_and_passes_its_own_test(cli, here, monkeypatch, source):
     pinned = commit(here / "My-Net", {"net.py": source})
-    assert said in cli("plugin", "new", "My-Net").stdout
+    assert "a plain stack" in cli("plugin", "new", "My-Net").stdout
     commit(here / "My-Net", {"net.py": "raise SystemExit"})
     written = Path("my_net_plugin.py").read_text()
     assert pinned in written
-    assert ("not the upstream's model" in written) == (source == OPAQUE)
+    assert "not the upstream's model" in written
     monkeypatch.setattr(
         testing, "check_plugin", partial(testing.check_plugin, dataset=GRAPHS, layers=["gen"])
     )
@@ -64,3 +65,14 @@ def test_nothing_is_overwritten_and_nothing_unpinned_or_unusable_is_written(cli,
     ):
         assert cause in cli("plugin", "new", *arguments, status=2).stderr
     assert [path.read_text() for path in here.glob("*.py")] == ["mine"]
+
+
+def test_check_shows_an_import_error_and_the_log(cli, here):
+    commit(here / "net", {"net.py": OPAQUE})
+    cli("plugin", "new", "net")
+    broken = commit(here / "net", {"net.py": "print('reading')\nfrom numpy import gone"})
+    plugin = Path("net_plugin.py")
+    plugin.write_text(re.sub("[0-9a-f]{40}", broken, plugin.read_text()))
+    shown = cli("plugin", "check", plugin, "--dataset", GRAPHS, status=1).stdout
+    for text in ("cannot import name 'gone'", '"net.py", line 2', "reading"):
+        assert text in shown

@@ -55,3 +55,13 @@ def test_an_address_is_fetched(cli, tmp_path):
 def test_what_cannot_be_scanned_is_refused(cli, tmp_path, monkeypatch, source, cause):
     monkeypatch.chdir(tmp_path)
     assert cause in cli("plugin", "scan", source, status=2).stderr
+
+
+def test_a_script_beside_its_modules_is_their_root_and_a_pooling_is_no_seam(tmp_path):
+    (tmp_path / "src").mkdir()
+    (tmp_path / "src/util.py").write_text("")
+    (tmp_path / "src/main.py").write_text(
+        "import util, torch_geometric\nfrom torch_geometric.nn import GINConv\n"
+        "def build(self): return GINConv(1), getattr(torch_geometric.nn, self.pool)\n"
+    )
+    assert [(c.seam, c.module.import_root) for c in scan(tmp_path).candidates] == [("main.GINConv", "src")]

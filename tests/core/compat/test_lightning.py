@@ -117,8 +117,8 @@ def test_epoch_ends_are_inherited_and_run_before_callbacks(repaired):
     [
         ("True", []),
         ("pl.loggers.TensorBoardLogger('logs')", ["tensorboardX", "tensorboardX.summary"]),
-        ("pl.loggers.WandbLogger()", ["wandb, offline"]),
-        ("pl.loggers.MLFlowLogger()", ["mlflow, offline"]),
+        ("pl.loggers.WandbLogger()", ["wandb offline"]),
+        ("pl.loggers.MLFlowLogger()", ["mlflow offline"]),
     ],
 )
 def test_current_code_passes_on_its_numbers(repaired, logger, acted):

@@ -20,7 +20,7 @@ def test_an_online_tracker_is_replaced_even_where_installed(repaired, tmp_path, 
     (tmp_path / name).mkdir()
     (tmp_path / name / "__init__.py").write_text("raise SystemExit('the real one')")
     outcome = repaired(f"import {name}", calls)
-    assert (outcome.acted, outcome.logged) == ([f"{name}, offline"], logged)
+    assert (outcome.acted, outcome.logged) == ([f"{name} offline"], logged)
 
 
 def test_wandb_keeps_settings_and_refuses_what_needs_its_server(repaired):

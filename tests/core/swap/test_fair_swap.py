@@ -90,7 +90,7 @@ def build(layer, seam=SEAM, seed=0, both=False, **host):
     swap = Swap(seam, choose_layer(layer, BUNDLED) if isinstance(layer, str) else layer, seed, both)
     slots = marked_slots(model)
     swap.install(model, slots)
-    return model, list(slots), swap
+    return model, slots, swap
 
 
 def audited(*arguments, **keywords):
@@ -105,7 +105,7 @@ def test_upstream_is_the_untouched_model():
     seed_everything(0)
     plain = Host()
     model, slots, _ = build("upstream")
-    assert slots == ["convs.0", "convs.1"]
+    assert list(slots) == ["convs.0", "convs.1"]
     assert [type(conv) for conv in model.convs] == [Own, Own]
     assert torch.equal(forward(model, range(4)), forward(plain, range(4)))
 
@@ -259,4 +259,4 @@ def test_matching_parameters_keeps_the_outer_widths(name, monkeypatch):
     swap.install(model, slots)
     assert not moved_since(before)
     assert count_parameters(model.convs[0]) == pytest.approx(wanted, rel=0.1)
-    audit(model, list(slots), swap, forward, 4)
+    audit(model, slots, swap, forward, 4)

@@ -19,6 +19,7 @@ from torch_geometric import nn as pyg
 
 from gnnswap.errors import AuditError
 from gnnswap.kinds.script.classes import MAIN
+from gnnswap.kinds.script.entry import is_running
 from gnnswap.kinds.script.journal import Journal
 from gnnswap.swap.arguments import infer_roles
 from gnnswap.swap.calls import Call, detached
@@ -55,7 +56,8 @@ class Detector:
             return self._watch(module, lambda: real(module, *args, **kwargs), Call(args, kwargs))
 
         def stop(*arguments: object) -> None:
-            raise Seen
+            if is_running():  # a process that the script started may signal after it has ended
+                raise Seen
 
         nn.Module._call_impl = call  # type: ignore[method-assign, assignment]
         signal.signal(STOP, stop)

@@ -8,6 +8,7 @@ import os
 import runpy
 import sys
 import threading
+import traceback
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib.machinery import ModuleSpec, PathFinder
@@ -44,13 +45,7 @@ def run_to_the_end(start: Callable[[], object]) -> BaseException | None:
     """Returns what the script raised. A worker skips the interpreter's shutdown, so that is done here."""
     atexit._clear()
     try:
-        try:
-            start()
-        except SystemExit as ending:
-            if ending.code not in (None, 0):
-                raise
-        threading._shutdown()  # type: ignore[attr-defined]
-        util._exit_function()  # type: ignore[attr-defined]
+        _run(start)
     except BaseException as error:
         return error
     finally:
@@ -60,6 +55,20 @@ def run_to_the_end(start: Callable[[], object]) -> BaseException | None:
             with suppress(AttributeError, ValueError):
                 stream.flush()
     return None
+
+
+def is_running() -> bool:
+    return any(frame.f_code is _run.__code__ for frame, _ in traceback.walk_stack(sys._getframe()))
+
+
+def _run(start: Callable[[], object]) -> None:
+    try:
+        start()
+    except SystemExit as ending:
+        if ending.code not in (None, 0):
+            raise
+    threading._shutdown()  # type: ignore[attr-defined]
+    util._exit_function()  # type: ignore[attr-defined]
 
 
 class RepositoryRoot(importlib.abc.MetaPathFinder):

@@ -2,13 +2,13 @@
 
 import ast
 import importlib.util
+import os
 import sys
 import tempfile
 import traceback
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 
 from torch import nn
 
@@ -124,4 +124,4 @@ def _is_own(file: str) -> bool:
 
 
 def _short(file: str) -> str:
-    return "/".join(Path(file).parts[-2:])
+    return min(file, os.path.relpath(file), key=len)

@@ -20,6 +20,8 @@ class Job:
     seed: int = 0
     threads: int = 1
     trust_pickles: bool
+    hashed: frozenset[str]
+    """The source files that the run's hash covers."""
     own: Mirror
     shared: tuple[Mirror, Mirror]
     scratch: Path = field(default_factory=lambda: Path(tempfile.gettempdir()))

@@ -104,8 +104,8 @@ class Overlay:
         return own
 
     def make_room(self, path: str) -> None:
-        if not self.holders(os.path.dirname(path)):
-            raise error(errno.ENOENT, path)
+        if not (holders := self.holders(os.path.dirname(path))) or not os.path.isdir(holders[0]):
+            raise error(errno.ENOTDIR if holders else errno.ENOENT, path)
         os.makedirs(os.path.dirname(self.own.place(path)), exist_ok=True)
 
     def names(self, folder: str, seen: bool = True) -> list[str]:
@@ -142,8 +142,12 @@ class Overlay:
         self.copied.pop(path, None)
 
     def rename(self, source: str, target: str) -> None:
+        if not self.holders(source):
+            raise error(errno.ENOENT, source)
         if source == target:
             return
+        if _within(target, source):
+            raise error(errno.EINVAL, source)
         if is_folder := os.path.isdir(self.find(source, reads=True)):
             if self.holders(target):
                 self.remove(target, folder=True)
@@ -152,9 +156,8 @@ class Overlay:
                 self.rename(os.path.join(source, name), os.path.join(target, name))
             self.remove(source, is_folder)
             return
-        if not self.holders(source):
-            raise error(errno.ENOENT, source)
-        os.replace(self.writable(source, keep=True), self.writable(target, keep=False))
+        place = self.writable(target, keep=False)
+        os.replace(self.writable(source, keep=True), place)
         self.removed.add(source)
         self.copied.pop(source, None)
         self.copied.pop(target, None)

@@ -24,6 +24,7 @@ from gnnswap.kinds.script.job import Job
 from gnnswap.kinds.script.journal import Journal
 from gnnswap.kinds.script.ledger import Ledger
 from gnnswap.kinds.script.logged import append_logged
+from gnnswap.kinds.script.observing import Observer
 from gnnswap.kinds.script.overlay import Overlay
 from gnnswap.kinds.script.redirect import Redirect
 from gnnswap.kinds.script.seeds import Seeds
@@ -67,9 +68,9 @@ class Process:
         self._seeds, self._ledger = Seeds(job.seed, journal, job.first_process), Ledger(self._after_step)
         self._exchange = Exchange(job.swap or "", self._layer, job.seed, self._ledger)
         self._takeover = Takeover(self._exchange, self._ledger, journal, job.run)
-        self._watch = WorldWatch(journal, job.environment)
+        self._watch = WorldWatch(journal, job.environment, job.hashed)
         self._redirect = Redirect(Overlay(job.own, job.shared, self._watch))
-        self._shared = SharedData(*job.shared, self._redirect, journal)
+        self._shared = SharedData(*job.shared, self._redirect, journal, self._seeds.has_drawn)
         self._stepped_in, self._has_model = 0, False
         self._is_child = os.getpid() != job.first_process
 
@@ -86,6 +87,7 @@ class Process:
         if job.swap:
             when_defined(job.swap, job.command.script, self._takeover.take)
             self._ledger.install()
+            Observer(job.own.root, job.own.home).install(repairs)
         else:
             Detector(journal, job.first_process).install()
         self._seeds.install()
@@ -176,7 +178,7 @@ class Process:
         """Whatever is written once there is a model could be a checkpoint."""
         if not self._has_model:
             self._has_model = True
-            if not (self._seeds.has_drawn() or self._is_child):
+            if not self._is_child:
                 self._shared.give_caches()
         real(module, *args, **kwargs)
 

@@ -21,7 +21,7 @@ from gnnswap.kinds.script.journal import Journal
 from gnnswap.kinds.script.overlay import Mirror
 from gnnswap.kinds.script.process import Process, Report
 from gnnswap.kinds.script.shared import WORLD, adopt, shared_mirrors
-from gnnswap.kinds.script.sources import named_variables, source_hash
+from gnnswap.kinds.script.sources import local_sources, named_variables, source_hash
 from gnnswap.machine import claim_device
 from gnnswap.model.costs import cost_of
 from gnnswap.plan.request import PlanContext
@@ -117,7 +117,12 @@ def _job(command: ScriptCommand, folder: Path, settings: Settings, trust_pickles
     key = (command.to_recipe(), source_hash(command), named_variables(command))
     shared = shared_mirrors(settings.cache, home, key)
     return Job(
-        command=command, swap=None, trust_pickles=trust_pickles, own=Mirror(folder, home), shared=shared
+        command=command,
+        swap=None,
+        trust_pickles=trust_pickles,
+        hashed=frozenset(map(str, local_sources(command))),
+        own=Mirror(folder, home),
+        shared=shared,
     )
 
 

@@ -7,8 +7,10 @@ made again once anything that the run had read by then has changed.
 import hashlib
 import json
 import os
+import pickle
 import shutil
 import tempfile
+import urllib.request
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
@@ -16,14 +18,16 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 import psutil
+import torch
 from torch_geometric.data import Dataset
 
 from gnnswap.compat.repairs import Repairs
 from gnnswap.kinds.script.journal import Journal, Topic
 from gnnswap.kinds.script.overlay import Mirror
 from gnnswap.kinds.script.redirect import Redirect
-from gnnswap.kinds.script.world import changes
+from gnnswap.kinds.script.world import changes, stamp
 from gnnswap.results.record import ScriptNotes
 
 WORLD: tuple[Topic, ...] = ("inputs", "found", "variables")
@@ -51,7 +55,17 @@ def adopt(prepared: Mirror, journal: Journal) -> None:
 
 
 class SharedData:
-    def __init__(self, downloads: Mirror, prepared: Mirror, redirect: Redirect, journal: Journal) -> None:
+    def __init__(
+        self,
+        downloads: Mirror,
+        prepared: Mirror,
+        redirect: Redirect,
+        journal: Journal,
+        has_drawn: Callable[[], bool],
+    ) -> None:
+        self._has_drawn = has_drawn
+        self._certain: dict[str, tuple[int, int] | None] = {}
+        """The size and time of each file that was saved before any chance came in."""
         self._downloads, self._prepared = downloads, prepared
         self._redirect, self._overlay, self._journal = redirect, redirect.overlay, journal
         self._given: dict[str, Mirror] = {}
@@ -67,23 +81,44 @@ class SharedData:
 
         repairs.wrap(Dataset, "_download", making(self._downloads))
         repairs.wrap(Dataset, "_process", making(self._prepared))
+        for owner, names, position in (
+            (torch, ("save",), 1),
+            (pickle, ("dump",), 1),
+            (np, ("save", "savez", "savez_compressed"), 0),
+            (urllib.request, ("urlretrieve",), 1),
+        ):
+            for name in names:
+                repairs.wrap(owner, name, partial(self._save, position))
 
     def give_caches(self) -> None:
-        """Share what a script has looked for, missed and then made. Call it while no chance has come in.
+        """Share what the script has looked for, missed and then made, unless chance may have shaped it.
 
-        Whatever lies in the same new folder goes with it, as the next run will skip making that too.
+        All else in the same new folder has to go with it, as the next run will skip making that too.
         """
-        own = self._own()
+        own, place, has_drawn = self._own(), self._overlay.own.place, self._has_drawn()
         caches = own & self._overlay.missed & self._redirect.binary
         with self._redirect.suspended():
-            tops = [
-                next((top for top in reversed(path.parents) if not top.exists()), path.parent)
-                for path in map(Path, caches)
-            ]
-            still_open = {file.path for file in psutil.Process().open_files()} if caches else set()
-        beside = {path for path in own if any(map(Path(path).is_relative_to, tops))}
-        closed = {path for path in beside if self._overlay.own.place(path) not in still_open}
-        self._give({path for path in closed if not path.endswith(".log")}, self._prepared)
+            unsure = {path for path in own if has_drawn and self._certain.get(path) != stamp(place(path))}
+            tops = {
+                next((top for top in reversed(path.parents) if not top.exists()), path)
+                for path in map(Path, caches - unsure)
+            }
+            still_open = {file.path for file in psutil.Process().open_files()} if tops else set()
+        closed = [Path(path) for path in own if place(path) not in still_open and not path.endswith(".log")]
+        tops -= {top for path in closed if str(path) in unsure for top in path.parents}
+        self._give({str(path) for path in closed if tops & {path, *path.parents}}, self._prepared)
+
+    def _save(self, position: int, real: Any, /, *args: Any, **kwargs: Any) -> Any:
+        result = real(*args, **kwargs)
+        if len(args) > position and not self._has_drawn():
+            file = args[position]
+            if hasattr(file, "flush"):
+                file.flush()
+            if path := self._redirect.resolve(
+                getattr(file, "name", None) if hasattr(file, "write") else file
+            ):
+                self._certain[path] = stamp(self._overlay.own.place(path))
+        return result
 
     def take_back_removed(self) -> None:
         """Data that the script removes after use is meant to be made afresh."""

@@ -26,9 +26,9 @@ _PACKAGE_SEARCHES = (
 
 
 class WorldWatch:
-    def __init__(self, journal: Journal, environment: dict[str, str]) -> None:
+    def __init__(self, journal: Journal, environment: dict[str, str], hashed: frozenset[str]) -> None:
         """`environment` is as it was before the script started."""
-        self._journal, self._environment = journal, environment
+        self._journal, self._environment, self._hashed = journal, environment, hashed
 
     def install(self) -> None:
         kind: Any = type(os.environ)
@@ -53,7 +53,7 @@ class WorldWatch:
     def read(self, path: str) -> None:
         if path.endswith(".pyc") and (cache := Path(path)).parent.name == "__pycache__":
             path = str(cache.parent.with_name(f"{cache.name.partition('.')[0]}.py"))
-        if self._journal.has("inputs", path):
+        if path in self._hashed or self._journal.has("inputs", path):
             return
         if found := stamp(path):
             self._journal.add("inputs", path, found)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+LOSS = "loss=loss ([0-9.]+)"
 PRELUDE = """
 import copy, json, random, sys
 import numpy as np, torch, torch_geometric
@@ -39,16 +40,18 @@ def swap(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("GNNSWAP_CACHE", str(tmp_path / "cache"))
 
-    def run(body, *layers, target="GCNConv", options=(), arguments=(), status=0):
+    def run(
+        body, *layers, target="GCNConv", metric=LOSS, options=(), arguments=(), entry=("train.py",), status=0
+    ):
         source = PRELUDE + textwrap.dedent(body)
         if not Path("train.py").exists() or Path("train.py").read_text() != source:
             Path("train.py").write_text(source)
         chosen = [part for layer in layers or ["sage"] for part in ("--layer", layer)]
-        command = ["exec", "--swap", target, *chosen, "--metric", "loss=loss ([0-9.]+)", "--json", *options]
-        result = cli(*command, "--", "train.py", *arguments, status=status)
+        chosen += ["--swap", target] * bool(target) + ["--metric", metric] * bool(metric)
+        result = cli("exec", *chosen, "--json", *options, "--", *entry, *arguments, status=status)
         records = [json.loads(line) for line in result.stdout.splitlines()]
         for record in records:
-            lines = Path(record["path"], "log.txt").read_text().splitlines()
+            lines = Path(record["path"], "log.txt").read_text().splitlines() if record["path"] else []
             told = (json.loads(line.removeprefix("facts")) for line in lines if line.startswith("facts"))
             record["facts"] = {name: value for facts in told for name, value in facts.items()}
             record["stderr"] = result.stderr

@@ -258,3 +258,124 @@ def test_batch_norm_is_refused_only_in_a_layer_that_is_fed_its_own_output(swap):
         fit(convs, lambda: second(first(X, EDGES), EDGES) - second(first(X.flip(0), EDGES), EDGES))
         """
     assert swap(pair, "gen")[0]["status"] == "ok"
+
+
+def test_weights_that_were_listed_before_the_swap_stand_for_the_new_ones(swap):
+    (record,) = swap(
+        """
+        conv = pyg.GCNConv(5, 1)
+        listed, moved, norms = list(conv.parameters()), [], []
+        for split in range(3):
+            conv.reset_parameters()
+            conv(X, EDGES)
+            start = flat(conv)
+            fit(conv, optimiser=torch.optim.Adam(listed, 0.05))
+            moved.append(flat(conv) != start)
+            norms.append(nn.utils.clip_grad_norm_(listed, 1).item() > 0)
+        late = torch.optim.SGD([nn.Parameter(torch.ones(1))], 0.1)
+        late.add_param_group({"params": listed})
+        start = flat(conv)
+        fit(conv, optimiser=late)
+        for weight in listed:
+            weight.requires_grad = False
+        tell(moved=[*moved, flat(conv) != start], norms=norms, frozen=not conv(X, EDGES).requires_grad)
+        """
+    )
+    assert record["facts"] == {"moved": [True] * 4, "norms": [True] * 3, "frozen": True}
+
+
+def test_a_layer_that_a_later_optimiser_leaves_out_fails_the_run(swap):
+    own, new = swap(
+        """
+        model = nn.ModuleDict({"conv": pyg.GCNConv(5, 2), "head": nn.Linear(2, 1)})
+        for split in range(2):
+            model.conv.reset_parameters()
+            chosen = [w for name, w in model.named_parameters() if name.startswith(("conv.lin", "head"))]
+            fit(None, lambda: model.head(model.conv(X, EDGES)), 5, torch.optim.Adam(chosen))
+        """,
+        "upstream",
+        "sage",
+        status=1,
+    )
+    assert (own["status"], own["departures"]) == ("ok", [])
+    assert "stayed untrained for 5 steps" in new["error"]
+
+
+def test_integer_edge_features_reach_the_new_layer(swap):
+    (record,) = swap(
+        """
+        class Bonds(pyg.MessagePassing):
+            def __init__(self):
+                super().__init__()
+                self.kinds = nn.Embedding(6, 5)
+            def forward(self, x, edge_index, edge_attr):
+                return self.propagate(edge_index, x=x, e=self.kinds(edge_attr[:, 1]))
+            def message(self, x_j, e):
+                return x_j + e
+        conv, kinds = Bonds(), torch.arange(16).view(8, 2) % 3
+        fit(conv, lambda: conv(X, EDGES, kinds))
+        tell(outputs=len({conv(X, EDGES, torch.full((8, 2), kind)).sum().item() for kind in range(6)}))
+        """,
+        "gine",
+        target="Bonds",
+    )
+    assert record["swap"]["edge_features"]
+    assert record["facts"]["outputs"] == 6
+
+
+@pytest.mark.parametrize(
+    ("product", "reached"), [("adj @ x", [0]), ("adj.mT @ x", [2]), ("(adj + adj.mT) @ x", [0, 2])]
+)
+def test_a_dense_batch_keeps_its_direction_and_its_graphs_apart(swap, product, reached):
+    records = swap(
+        f"""
+        class Dense(nn.Linear):
+            def forward(self, x, adj):
+                return super().forward(x + {product})
+        conv, x = Dense(5, 2), X.view(2, 4, 5)
+        chain = torch.diag(torch.ones(3), 1).expand(2, 4, 4)
+        fit(conv, lambda: conv(x, chain + chain.mT).flatten(0, 1))
+        changed = x.clone()
+        changed[1, 1] += 1
+        moved = (conv(x, chain) != conv(changed, chain)).any(2)
+        tell(first=moved[0].any().item(), reached=[node for node in (0, 2, 3) if moved[1, node]])
+        """,
+        "upstream",
+        "sage",
+        target="Dense",
+    )
+    assert [record["facts"] for record in records] == [{"first": False, "reached": reached}] * 2
+
+
+def test_padding_stays_out_of_a_dense_batch(swap):
+    (record,) = swap(
+        """
+        conv, x, adj = pyg.DenseSAGEConv(5, 2), X.view(2, 4, 5), torch.ones(2, 4, 4)
+        mask = torch.tensor([[True] * 4, [True, True, False, False]])
+        fit(conv, lambda: conv(x, adj, mask).flatten(0, 1))
+        output, alone = conv(x, adj, mask), conv(x[1:, :2], adj[1:, :2, :2])
+        tell(zeros=not output[1, 2:].any(), same=torch.allclose(output[1, :2], alone[0]))
+        """,
+        target="DenseSAGEConv",
+    )
+    assert record["facts"] == {"zeros": True, "same": True}
+
+
+def test_edge_features_that_a_layer_returns_are_handed_on(swap):
+    (record,) = swap(
+        """
+        class Both(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.inner = pyg.GINEConv(nn.Linear(5, 2), edge_dim=3)
+            def forward(self, x, edge_index, edge_attr):
+                return self.inner(x, edge_index, edge_attr), 2 * edge_attr
+        conv = Both()
+        fit(conv, lambda: conv(X, EDGES, ATTR)[0])
+        tell(same=conv(X, EDGES, ATTR)[1] is ATTR)
+        """,
+        "gine",
+        target="Both",
+    )
+    assert record["facts"]["same"]
+    assert "hands edge_attr on unchanged" in record["stderr"]

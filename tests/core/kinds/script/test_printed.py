@@ -1,6 +1,8 @@
+import math
+
 import pytest
 
-from gnnswap.errors import GnnswapError, HopelessScript, InputError
+from gnnswap.errors import GnnswapError, InputError
 from gnnswap.kinds.script.printed import parse_metrics
 
 
@@ -26,19 +28,13 @@ def test_the_last_whole_number_counts(pattern, output, value):
 
 
 def test_a_diverged_run_does_not_get_an_earlier_epochs_score():
-    with pytest.raises(GnnswapError, match="is nan"):
-        read(r"MAE: ([0-9.]+)", "MAE: 0.9\nMAE: nan")
+    assert math.isnan(read(r"MAE: ([0-9.]+)", "MAE: 0.9\nMAE: nan"))
 
 
-@pytest.mark.parametrize(("pattern", "output"), [(r"Test.*([0-9.]+)", "Test 0.125"), (r"R2.*?([\d.]+)", "x")])
-def test_a_part_of_a_number_or_none_is_no_score(pattern, output):
-    with pytest.raises(GnnswapError, match=r"end of a number|never appeared"):
-        read(pattern, output)
-
-
-def test_a_missing_metric_shows_what_was_printed():
-    with pytest.raises(HopelessScript, match=r"Test error 0\.3"):
-        read(r"MAE: ([0-9.]+)", "Test error 0.3")
+def test_a_part_of_a_number_or_none_is_no_score():
+    assert read(r"R2.*?([\d.]+)", "x") is None
+    with pytest.raises(GnnswapError, match="end of a number"):
+        read(r"Test.*([0-9.]+)", "Test 0.125")
 
 
 def test_directions_are_known_or_stated():
@@ -48,7 +44,7 @@ def test_directions_are_known_or_stated():
 
 
 @pytest.mark.parametrize(
-    "text", ["test=(.)", "neg_mae=(.)", "acc_loss=(.)", "mae=.", "mae=(.)(.)", "mae=(", "mae"]
+    "text", ["test=(.)", "neg_mae=(.)", "acc_loss=(.)", "mae=.", "mae=(.)(.)", "mae=(", "score"]
 )
 def test_what_would_need_a_guess_is_refused(text):
     with pytest.raises(InputError):

@@ -39,7 +39,7 @@ def test_it_runs_as_python_would_run_it(swap):
     )
     assert record["facts"] == {"layer": "its own", "here": str(Path.cwd()), "ended": True}
     assert record["higher_is_better"] == {"loss": False}
-    assert Path("notes.txt").read_text() == "kept"
+    assert Path(record["path"], "files/notes.txt").read_text() == "kept"
 
 
 def test_a_result_is_reused_only_while_all_that_decides_it_is_unchanged(swap):
