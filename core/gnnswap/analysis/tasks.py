@@ -133,12 +133,12 @@ def _by_inputs(records: Sequence[Record]) -> Iterator[tuple[Setting, list[Record
         worlds = _by_world(group)
         differing = sorted(key for key in _varying([world for world, _ in worlds]) if _conflicts(worlds, key))
         for world, members in worlds:
-            seen = (
-                {"saw": f"{differing[0]}:{_tag(json.dumps([world.get(key) for key in differing]))}"}
-                if differing
-                else {}
-            )
-            yield setting | seen, members
+            yield setting | (_named_world(world, differing) if differing else {}), members
+
+
+def _named_world(world: Mapping[str, str], differing: Sequence[str]) -> Setting:
+    what = differing[0] if differing[0].startswith(("$", "metric ")) else "files"
+    return {"saw": f"{what}:{_tag(json.dumps([world.get(key) for key in differing]))}"}
 
 
 def _by_world(records: Sequence[Record]) -> list[tuple[dict[str, str], list[Record]]]:

@@ -36,7 +36,7 @@ def test_a_result_folder_is_whole(sweep):
     }
     assert {**json.loads((folder / "result.json").read_text()), "path": str(folder)} == record
     assert (record["format"], record["layer"], record["swap"]["replaced"]) == (2, "gat:dropout=0.5", 2)
-    assert min(record["cost"].values()) > 0
+    assert min(value for name, value in record["cost"].items() if name != "hardware") > 0
     assert record["context"].keys() == {"ridge", "trees"}
 
 

@@ -60,7 +60,7 @@ def test_learning_curves_join_only_tasks_that_differ_in_size_alone():
     def curves(records):
         return [each for each in pictures(report_of(records), []) if each.name.startswith("learning")]
 
-    assert not curves([*sized(50), *sized(200, provenance={"results_version": 2})])
+    assert not curves([*sized(50), *sized(200, provenance={"results_version": 3})])
     (picture,) = curves([*sized(200), *sized(50)])
     line = picture.draw().axes[0].lines[0]
     assert sorted(line.get_xdata()) == [50, 200]
