@@ -136,7 +136,7 @@ def _by_inputs(records: Sequence[Record]) -> Iterator[tuple[Setting, list[Record
             yield setting | (_named_world(world, differing) if differing else {}), members
 
 
-def _named_world(world: Mapping[str, str], differing: Sequence[str]) -> Setting:
+def _named_world(world: Mapping[str, str], differing: Sequence[str]) -> dict[str, str]:
     what = differing[0] if differing[0].startswith(("$", "metric ")) else "files"
     return {"saw": f"{what}:{_tag(json.dumps([world.get(key) for key in differing]))}"}
 

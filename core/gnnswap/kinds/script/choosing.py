@@ -26,6 +26,8 @@ def choose(scores: Mapping[str, Score]) -> list[PrintedMetric]:
     rivals = [score for score in tier if _quantity(score) in quantities]
     if len(quantities) < len(together if latest.count == 1 and _follow(together, tier) else rivals):
         return []
+    if any(_is_interim(score, scores.values()) for score in together):
+        return []
     directions = [(score.name, _direction(score, tier)) for score in together]
     return [PrintedMetric(name, None, higher) for name, higher in directions if higher is not None]
 
@@ -48,6 +50,14 @@ def _tier(scores: Sequence[Score]) -> list[Score]:
     summaries = [score for score in plain if score.count == 1 and _follow([score], scores)]
     # Beside a validation score, one with no split is usually of the training graphs.
     return by_split["test"] or summaries or ([] if by_split["val"] and plain else plain or by_split["val"])
+
+
+def _is_interim(score: Score, others: Iterable[Score]) -> bool:
+    """Whether it is of one fold among several, from before the training, or followed by a summary."""
+    if score.count > 1:
+        return score.is_of_one_round or score.is_overtaken
+    repeated = [each for each in others if each.count > 1 and each.source == score.source != "file"]
+    return bool(repeated) and all(score.place < each.first_place for each in repeated)
 
 
 def _follow(summaries: Sequence[Score], others: Iterable[Score]) -> bool:

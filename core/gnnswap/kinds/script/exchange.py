@@ -19,6 +19,7 @@ from torch_geometric.data import Data
 from gnnswap.errors import AuditError
 from gnnswap.kinds.script.ledger import Ledger
 from gnnswap.kinds.script.site import Original, Site, digest, put_in, swapped_in
+from gnnswap.kinds.script.tripwire import Tripwire
 from gnnswap.layers.edges import one_way
 from gnnswap.layers.info import LayerChoice, Slot
 from gnnswap.swap.arguments import ArgumentRoles, has_weights
@@ -62,20 +63,30 @@ class Exchange:
             return output if self._layer.is_upstream else self._run(swapped_in(module), site, call)
 
     def follow_reset(self, module: nn.Module, site: Site) -> bool:
-        """Reset the new layer if the script has reset the original behind its back, through a shared MLP.
+        """Do to the new layer what the script has done to the original behind its back. Says if it did.
 
-        Only a reset changes the original. If it were missed, the next fold would start from trained weights.
+        If a reset were missed, the next fold would start from trained weights.
         """
-        swapped = swapped_in(module)
-        now = digest(swapped.placement.original.weights())
-        if was_reset := now != site.originals_digest:
+        assert site.tripwire
+        swapped, write = swapped_in(module), site.tripwire.written()
+        if write == "other":
+            raise AuditError(
+                f"The script puts saved or averaged values into the layer built at {site.place}, "
+                "through a list that it made before that layer's first call. No new layer can follow that. "
+                "Turn off its weight averaging, or call the model once before listing its weights."
+            )
+        if write == "reset":
             with undisturbed():
                 swapped.reset_parameters()
+        elif write:
+            swapped.load_state_dict(site.initial)
+        if write:
             self.after_reset(module, site)
-        return was_reset
+        return bool(write)
 
     def after_reset(self, module: nn.Module, site: Site) -> None:
-        site.originals_digest = digest(swapped_in(module).placement.original.weights())
+        assert site.tripwire
+        site.tripwire.written()
         site.has_degrees = False
         self._ledger.after_reset(self._ledger.entries[site.entry])
 
@@ -112,7 +123,7 @@ class Exchange:
         weights, layer = original.weights(), module
         if not self._layer.is_upstream:
             # The seed depends on the original's weights, so copies start alike unless the script reset them.
-            site.stream, site.originals_digest = digest(weights, site.number), digest(weights)
+            site.stream, site.tripwire = digest(weights, site.number), Tripwire(weights)
             layer = self._build(original, site, slot, weights[0] if weights else graph.x)
             site.originals = weights
             self._follow_freezing(layer, site)
@@ -134,11 +145,13 @@ class Exchange:
         self._ledger.look(entry, swapped or module)
         if swapped:
             self._follow_freezing(swapped, site)
-            if entry.unshared:
+            is_training = module.training and torch.is_grad_enabled()
+            if entry.unshared and site.tripwire:
                 self.follow_reset(module, site)
+                if is_training:
+                    site.tripwire.move()
             for name in sorted(roles.left_out(call)):
                 self._ledger.note(f"{self._layer} is not given the argument {name} ({site.place}).")
-            is_training = module.training and torch.is_grad_enabled()
             if self._layer.info.needs_degrees and is_training and not site.has_degrees:
                 self._count_degrees(swapped, site, roles, call)
         if not site.audited:

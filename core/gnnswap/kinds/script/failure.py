@@ -1,6 +1,7 @@
 """Saying why a script failed: its own last frames, the cause and the remedy."""
 
 import ast
+import gc
 import importlib.util
 import os
 import sys
@@ -15,9 +16,10 @@ from torch import nn
 from gnnswap.errors import GnnswapError
 from gnnswap.kinds.script.command import ScriptCommand
 from gnnswap.kinds.script.found import TRACEBACK
-from gnnswap.kinds.script.site import swapped_in
+from gnnswap.kinds.script.site import CHILD, swapped_in
 from gnnswap.kinds.script.sources import local_sources
 from gnnswap.plugins.sources import is_local
+from gnnswap.swap.swapped import Swapped
 
 _FRAMES = 3
 _DISTRIBUTIONS = {
@@ -74,6 +76,24 @@ def _remedy(error: BaseException) -> Iterator[str]:
         yield f"The installed {error.name} lacks that name. Install the release that the repository asks for."
     elif "gnnswap/layers" in last:
         yield "The error arose inside the new layer."
+    elif isinstance(error, KeyError | RuntimeError) and _handles_weights(error):
+        yield (
+            "A layer gets its new weights at its first call, so a copy or a list of the weights from before "
+            "that, as for a moving average, no longer fits. Call the model once before copying it."
+        )
+
+
+def _handles_weights(error: BaseException) -> bool:
+    """Whether it arose in a loop over weights, outside any model's call, once a layer had been replaced."""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    if any(frame.f_code.co_name in ("_call_impl", "backward", "step") for frame in frames):
+        return False
+    if isinstance(error, KeyError):
+        is_about_weights = str(error).endswith(("weight'", "bias'")) or f"{CHILD}." in str(error)
+    else:
+        has_weight = any(isinstance(value, nn.Parameter) for value in frames[-1].f_locals.values())
+        is_about_weights = has_weight and ("shape" in str(error) or "size" in str(error))
+    return is_about_weights and any(type(each) is Swapped for each in gc.get_objects())
 
 
 def _missing_packages(error: ModuleNotFoundError, command: ScriptCommand) -> str | None:

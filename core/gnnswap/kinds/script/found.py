@@ -22,11 +22,19 @@ _SHOWN = 70
 _MAX_LINE = 2000
 _MAX_FILES = 500
 _TEXT = ("", ".txt", ".log", ".out", ".csv", ".tsv", ".json", ".jsonl")
+_TABLES = (".csv", ".tsv")
 _VALUE = re.compile(rf"(?<![\w.@^]){NUMBER}(?![\w]|\.\d|[/:]\d+(?![\d.]))")
 _WRAPPING = re.compile(
     r"\b(np\.float\d+|tensor|array)\(\[?|\(x?10\^[^)]*\)|\(%\)|(?<=[a-z]{3})-(?=\d+\.\d+,)"
 )
 _LOG_PREFIX = re.compile(r"^.{0,80}\b(INFO|DEBUG|WARNING)\b( \(\S+\)|:[\w.]+:)?|\[[\d:]+<[^,]*,[^,\]]*")
+_QUALIFIER = re.compile(
+    r"\(\d+ ?%[^)]*\)|\b(on|over|at|after|across|from) ([a-z]+ )?\d+( [a-z]+){0,2}(?= ?[:=])", re.IGNORECASE
+)
+_ROUND = re.compile(r"(?<![a-z])(fold|run|seed|trial|split|repeat|target|task)[\W_]{0,3}(\d+)\b(?!\.\d)")
+_SPREAD = re.compile(r"\d[\s%(]*(±|\+/?-|\\pm)\s*\d")
+_OF_ALL_ROUNDS = re.compile(r"\b(std|overall|folds|runs|seeds|trials|splits)\b", re.IGNORECASE)
+_CLOSING = frozenset(("best", "final", "mean", "avg", "average", "overall", "result", "results"))
 _IS_SCORE = re.compile(r"\d\.\d|\d[eE]|nan|inf", re.IGNORECASE)
 
 Reading = tuple[list[str], str]
@@ -51,6 +59,16 @@ class Score:
     file: str = ""
     is_real: bool = False
     """Not all are whole numbers."""
+    first_place: int = 0
+    rounds: dict[tuple[Path, str], float] = field(default_factory=dict)
+    """The last value in each file, and in each fold or repetition."""
+    is_overtaken: bool = False
+    """What may be a summary follows the last one, with another value."""
+
+    @property
+    def is_of_one_round(self) -> bool:
+        is_summary = _SPREAD.search(self.line) or _OF_ALL_ROUNDS.search(self.line)
+        return len(set(self.rounds.values())) > 1 and not is_summary
 
     def __str__(self) -> str:
         end = max(self.line.rfind(self.number) + len(self.number), _SHOWN)
@@ -65,20 +83,42 @@ def find_scores(folder: Path) -> dict[str, Score]:
     place = 0
     for source, path in sources(folder):
         where = [w for part in path.relative_to(folder).parts[-2:] for w in words_of(part) if split_of(w)]
+        start = place
+        rounds: dict[str, str] = {}
+        closing: list[tuple[int, float]] = []
         for line, readings in _lines(path):
             place += 1
+            cells = (f"{' '.join(words)} {number}" for words, number in readings if path.suffix in _TABLES)
+            rounds.update(_ROUND.findall(";".join(cells) or line[:_MAX_LINE].lower()))
+            closing += ((place, value) for value in _summaries(line, readings))
             for words, number in readings:
                 if name := _name(words if any(map(split_of, words)) else [*where[-1:], *words]):
-                    score = found.setdefault((source, name), Score(name, source))
+                    score = found.setdefault((source, name), Score(name, source, first_place=place))
                     score.value, score.place, score.count = float(number), place, score.count + 1
                     score.values.add(score.value)
                     score.line, score.number, score.file = line, number, path.name
                     score.is_real |= bool(_IS_SCORE.search(number))
+                    score.rounds[path, repr(rounds)] = score.value
+        for score in (score for score in found.values() if score.source == source and score.place > start):
+            later = [value for where, value in closing if where > score.place]
+            score.is_overtaken = bool(later) and score.value not in later
     scores: dict[str, Score] = {}
     for score in (score for score in found.values() if score.is_real):
         score.name += f"_{score.source}" if score.name in scores else ""
         scores[score.name] = score
     return scores
+
+
+def _summaries(line: str, readings: Sequence[Reading]) -> Iterator[float]:
+    """The numbers that could be a test result, although their label names no split."""
+    if not readings:  # such as a table's row
+        text = _LOG_PREFIX.sub("", line[:_MAX_LINE])
+        yield from (float(number) for number in _VALUE.findall(text) if "." in number)
+    for words, number in readings:
+        is_other = any(split_of(word) or rules_out_score(word) or word == "loss" for word in words)
+        is_result = quantity_of(words) or _CLOSING.intersection(words) or _SPREAD.search(line)
+        if is_result and not is_other and _IS_SCORE.search(number):
+            yield float(number)
 
 
 def sources(folder: Path) -> Iterator[tuple[str, Path]]:
@@ -104,7 +144,7 @@ def _lines(path: Path) -> Iterator[tuple[str, list[Reading]]]:
     if path.suffix == ".json":
         with suppress(ValueError, RecursionError):
             lines = [json.dumps(json.loads(text))]
-    if path.suffix in (".csv", ".tsv") and len(lines) > 1 and not _VALUE.search(lines[0]):
+    if path.suffix in _TABLES and len(lines) > 1 and not _VALUE.search(lines[0]):
         header, *rows = csv.reader(lines, delimiter="\t" if "\t" in lines[0] else ",")
         for row in rows:
             cells = [(label, cell.strip()) for label, cell in zip(header, row, strict=False)]
@@ -132,6 +172,8 @@ def _in_json(value: Any, words: list[str]) -> Iterator[Reading]:
 def _in_text(line: str) -> Iterator[Reading]:
     """In `Test: MAE 0.3, RMSE 0.4` the split holds for both. In `val_loss=0.3, loss=0.2` it does not."""
     line = _WRAPPING.sub(" ", _LOG_PREFIX.sub("", line))
+    line = _QUALIFIER.sub(lambda match: " ".join(filter(split_of, words_of(match[0]))), line)
+    line = re.sub(r"(?i)(?<=top)[- ](?=\d+\b(?!\.))", "@", line)
     groups: list[tuple[str, list[str]]] = []
     end = 0
     for match in _VALUE.finditer(line):

@@ -28,3 +28,7 @@ class Job:
     run: str = field(default_factory=lambda: uuid.uuid4().hex)
     first_process: int = field(default_factory=os.getpid)
     environment: dict[str, str] = field(default_factory=lambda: dict(os.environ))
+
+    @property
+    def startup(self) -> Path:
+        return self.scratch / "startup"

@@ -25,6 +25,9 @@ class Journal:
         """Whether this process has added the key."""
         return (topic, key) in self._last
 
+    def count(self, topic: Topic) -> int:
+        return sum(each == topic for each, _ in self._last)
+
     def read(self, topic: Topic) -> dict[str, Any]:
         """The last value of each key."""
         lines = map(json.loads, self._path.read_bytes().splitlines())

@@ -94,21 +94,23 @@ class Process:
         self._watch.install()
         for part in (
             self._shared,
-            Shell(self._redirect, lambda text: journal.add("notes", text)),
+            Shell(self._redirect, lambda text: journal.add("notes", text), job.startup),
             self._redirect,
         ):
             part.install(repairs)
         repairs.wrap(torch.nn.Module, "__init__", self._build_module)
         repairs.wrap(torch, "save", self._save)
+        repairs.wrap(torch, "load", self._load)
         repairs.wrap(BaseProcess, "_bootstrap", self._run_child)
 
     def reach_children(self) -> None:
         """Have each new interpreter that the script starts set itself up in the same way."""
-        folder = self._job.scratch / "startup"
+        folder = self._job.startup
         folder.mkdir()
         (folder / "job").write_bytes(pickle.dumps(self._job))
         (folder / "sitecustomize.py").write_text(_HOOK.format(prefix=sys.prefix, job=str(folder / "job")))
         os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
+        os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
 
     def start_as_child(self) -> None:
         self._seeds.start_child(sys.orig_argv[1:])
@@ -190,6 +192,13 @@ class Process:
         path = self._redirect.resolve(getattr(file, "name", None) if hasattr(file, "read") else file)
         is_own = path in self._journal.read("saved") and self._redirect.place(path, "r") != path
         return self._job.trust_pickles or is_own
+
+    def _load(self, real: Any, f: Any, *args: Any, **kwargs: Any) -> Any:
+        loaded = real(f, *args, **kwargs)
+        path = self._redirect.resolve(getattr(f, "name", None) if hasattr(f, "read") else f)
+        if path and self._redirect.place(path, "r") == path:
+            self._takeover.mark_foreign(loaded)
+        return loaded
 
     def _save(self, real: Any, obj: Any, f: Any, *args: Any, **kwargs: Any) -> None:
         real(obj, f, *args, **kwargs)

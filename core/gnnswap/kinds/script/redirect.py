@@ -11,8 +11,9 @@ import shutil
 import sys
 import tarfile
 import threading
+import weakref
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, Self
 
@@ -21,6 +22,7 @@ import numpy as np
 from gnnswap.compat.repairs import Repairs
 from gnnswap.errors import GnnswapError
 from gnnswap.kinds.script.overlay import Overlay, error
+from gnnswap.kinds.script.seeds import subclass_like
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
 _ASKING = ("stat", "lstat", "access", "readlink", "listxattr", "getxattr", "statvfs")
@@ -28,6 +30,13 @@ _CHANGING = ("chmod", "chown", "utime", "truncate", "setxattr")
 _COMPILED = {
     "torch": {"save": (1, "f", "w"), "load": (0, "f", "r")},
     "torch.jit": {"save": (1, "f", "w"), "load": (0, "f", "r")},
+    "torch._C": dict.fromkeys(("ScriptModule.save", "ScriptFunction.save"), (1, "filename", "w")),
+    "pyarrow.parquet": {
+        "ParquetWriter.__init__": (1, "where", "w"),
+        "ParquetFile.__init__": (1, "source", "r"),
+        "read_table": (0, "source", "r"),
+    },
+    "pyarrow.feather": {"write_feather": (1, "dest", "w"), "read_table": (0, "source", "r")},
     "safetensors.torch": {"save_file": (1, "filename", "w"), "load_file": (0, "filename", "r")},
     "sqlite3": {"connect": (0, "database", "a")},
     "sqlite3.dbapi2": {"connect": (0, "database", "a")},
@@ -47,6 +56,7 @@ class Redirect:
         self.overlay = overlay
         self.binary: set[str] = set()
         """The files written in binary mode, as data is and logs are not."""
+        self._writers: weakref.WeakSet[Any] = weakref.WeakSet()
         self._state = threading.local()
         self._directory = os.getcwd()
         """The script's working directory, which may exist only in the overlay."""
@@ -61,6 +71,10 @@ class Redirect:
             self._state.suspended = before
 
     def stop(self) -> None:
+        """A worker skips the interpreter's shutdown, which would flush the files that are still open."""
+        for stream in list(self._writers):
+            with suppress(OSError, ValueError):
+                stream.flush()
         self._state.suspended = True
 
     def place(self, given: Any, mode: str) -> Any:
@@ -101,10 +115,9 @@ class Redirect:
         vars(shutil).update(_use_fd_functions=False, _rmtree_impl=vars(shutil).get("_rmtree_unsafe"))
         for module, functions in _COMPILED.items():
             for name, where in functions.items():
-                repairs.when_imported(
-                    module, partial(self._patch, name=name, wrapper=partial(self._call, where))
-                )
+                repairs.when_imported(module, partial(self._patch_compiled, name, where))
         repairs.when_imported("h5py", lambda h5py: self._patch(h5py.File, "__init__", self._open_hdf))
+        repairs.when_imported("pyarrow", self._patch_arrow)
         sys.addaudithook(lambda event, args: self._opened(args[0], args[2]) if event == "open" else None)
 
     def _patch(self, owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
@@ -116,6 +129,19 @@ class Redirect:
             return real(*args, **kwargs) if is_plain else wrapper(real, *args, **kwargs)
 
         setattr(owner, name, patched)
+
+    def _patch_compiled(self, name: str, where: tuple[int, str, str], module: Any) -> None:
+        *owners, name = name.split(".")
+        self._patch(functools.reduce(getattr, owners, module), name, partial(self._call, where))
+
+    def _patch_arrow(self, pyarrow: Any) -> None:
+        """pandas writes Parquet files through this class."""
+        real = pyarrow.OSFile
+
+        def opening(cls: type, path: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
+            return real(self.place(path, mode[0]), mode, *args, **kwargs)
+
+        pyarrow.OSFile = subclass_like(real, __new__=opening)
 
     def resolve(self, given: Any) -> str | None:
         if not isinstance(given, str | bytes | os.PathLike) or not os.fspath(given):
@@ -166,9 +192,12 @@ class Redirect:
                 kwargs["opener"] = lambda name, flags: os.open(name, flags, 0o666)
         self._state.opening = True
         try:
-            return real(file, mode, *args, **kwargs)
+            stream = real(file, mode, *args, **kwargs)
         finally:
             self._state.opening = False
+        if path and stream.writable():
+            self._writers.add(stream)
+        return stream
 
     def _opened(self, file: Any, flags: int) -> None:
         """Every opening that came by another way than the patches, as an import's does."""

@@ -11,7 +11,8 @@ import numbers
 import os
 import random
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,7 @@ class Seeds:
         """The state that the last seed gave, for as long as nothing is known to have drawn."""
         self._libraries = library_folders()
         self._unseeded = itertools.count()
+        self._is_preparing = False
 
     def install(self) -> None:
         seed_everything(self._seed)
@@ -64,11 +66,15 @@ class Seeds:
         real_seed, real_state, real_generator = random.Random.seed, np.random.RandomState, torch.Generator
         for owner, name, replacement in (
             (random.Random, "seed", python_seed),
-            (np.random, "RandomState", _like(real_state, __new__=new_state, __init__=lambda *_, **__: None)),
-            (torch, "Generator", _like(real_generator, manual_seed=torch_seed)),
+            (
+                np.random,
+                "RandomState",
+                subclass_like(real_state, __new__=new_state, __init__=lambda *_, **__: None),
+            ),
+            (torch, "Generator", subclass_like(real_generator, manual_seed=torch_seed)),
             # Only the first run prepares a data set, so whatever that draws would unpair it from the others.
-            (Dataset, "_download", undisturbed()(Dataset._download)),
-            (Dataset, "_process", undisturbed()(Dataset._process)),
+            (Dataset, "_download", self._preparing()(Dataset._download)),
+            (Dataset, "_process", self._preparing()(Dataset._process)),
         ):
             setattr(owner, name, replacement)
 
@@ -79,6 +85,16 @@ class Seeds:
     def has_drawn(self) -> bool:
         """Whether anything that the script has done so far could depend on the seed."""
         return self._seeded is None or moved_since(self._seeded)
+
+    @contextmanager
+    def _preparing(self) -> Iterator[None]:
+        """Runs of every seed share a prepared data set, so a seed that goes into it is left as it is."""
+        before, self._is_preparing = self._is_preparing, True
+        try:
+            with undisturbed():
+                yield
+        finally:
+            self._is_preparing = before
 
     def _controlled(self, function: Callable[..., Any], shared: bool) -> Callable[..., Any]:
         def seeded(seed: Any = None, *args: Any, **kwargs: Any) -> Any:
@@ -109,6 +125,8 @@ class Seeds:
     def _replace(self, seed: Any) -> Any:
         if seed is None:
             return self._derived("unseeded", next(self._unseeded), torch.initial_seed())
+        if self._is_preparing:
+            return seed
         key = str(seed)
         if next(iter(self.replaced), key) == str(self._seed):
             self._keep(str(self._seed), self._seed)
@@ -129,7 +147,7 @@ class Seeds:
         return int.from_bytes(hashlib.sha256(repr((self._seed, *label)).encode()).digest()[:4]) >> 1
 
 
-def _like(base: type, **methods: Any) -> type:
+def subclass_like(base: type, **methods: Any) -> type:
     """A subclass of `base`, which cannot be patched. Instances of `base` count as its instances too."""
 
     def is_instance(cls: type, value: object) -> bool:

@@ -73,9 +73,12 @@ class SharedData:
     def install(self, repairs: Repairs) -> None:
         def making(mirror: Mirror) -> Callable[..., Any]:
             def make(real: Any, dataset: Any) -> None:
-                before = self._own()
+                before, read = self._own(), self._journal.count("inputs")
                 real(dataset)
-                self._give(self._own() - before, mirror)
+                # A download that copies the user's files is outdated when they are.
+                self._give(
+                    self._own() - before, mirror if read == self._journal.count("inputs") else self._prepared
+                )
 
             return make
 

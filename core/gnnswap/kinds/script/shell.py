@@ -10,7 +10,8 @@ import re
 import shlex
 import shutil
 import subprocess
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, MutableMapping
 from pathlib import Path
 from typing import Any
 
@@ -21,15 +22,17 @@ from gnnswap.kinds.script.redirect import Redirect
 _IN_PYTHON = ("mkdir", "rm", "cp", "mv", "touch")
 _CHANGES_FILES = re.compile(
     r"(^|[;&|(]|\bxargs|-exec)\s*(\S*/)?"
-    r"(rm|rmdir|cp|mv|mkdir|touch|ln|rsync|tee|wget|curl|tar|unzip|zip|g(un)?zip|pip3?|conda|sed -i)\b"
+    r"(rm|rmdir|cp|mv|mkdir|touch|ln|rsync|tee|wget|curl|tar|unzip|zip|g(un)?zip|pip3?|conda|sed -i|"
+    r"git (-C \S+ )?(add|apply|checkout|clean|clone|commit|init|merge|pull|push|reset|restore|rm|switch))\b"
 )
 _HARMLESS = re.compile(r"(\S*/)?(python[\d.]*|git|nvidia-smi|uname|lscpu|echo|ls|cat|clear|fc-list|file)\b")
 _OUTPUT = re.compile(r"(>>?)\s*([^\s&|;>]+)")
 
 
 class Shell:
-    def __init__(self, redirect: Redirect, note: Callable[[str], None]) -> None:
-        self._redirect, self._note = redirect, note
+    def __init__(self, redirect: Redirect, note: Callable[[str], None], startup: Path) -> None:
+        """`startup` is the folder that sets up a new interpreter which has it on its path."""
+        self._redirect, self._note, self._startup = redirect, note, str(startup)
 
     def install(self, repairs: Repairs) -> None:
         def starting(real: Any, process: Any, args: Any, *more: Any, **options: Any) -> None:
@@ -40,10 +43,24 @@ class Shell:
                 args, options["shell"], options["executable"] = safe, True, None
             if options.get("cwd"):
                 options["cwd"] = self._redirect.place(options["cwd"], "r")
+            self._keep_startup(os.environ)
+            if options.get("env") is not None:
+                self._keep_startup(environment := dict(options["env"]))
+                options["env"] = environment
             real(process, args, *more, **options)
 
-        repairs.wrap(os, "system", lambda real, command: real(self._safe(command, True)))
+        def system(real: Any, command: str) -> int:
+            self._keep_startup(os.environ)
+            return real(self._safe(command, True))
+
+        repairs.wrap(os, "system", system)
         repairs.wrap(subprocess.Popen, "__init__", starting)
+
+    def _keep_startup(self, environment: MutableMapping[str, str]) -> None:
+        """A script may give its children a PYTHONPATH of its own."""
+        path = os.fspath(environment.get("PYTHONPATH", ""))
+        if self._startup not in path.split(os.pathsep):
+            environment["PYTHONPATH"] = os.pathsep.join(filter(None, [self._startup, path]))
 
     def _safe(self, text: str, in_shell: bool) -> str:
         """The command to run in place of `text`."""
@@ -54,8 +71,13 @@ class Shell:
             except (OSError, ValueError):
                 return "exit 1"
             return "exit 0"
-        if re.match(r"python[\d.]*$", name) and not in_shell:
-            return text
+        if re.match(r"python[\d.]*$", name):
+            with self._redirect.suspended():
+                program = shutil.which(text.split()[0])
+            if program and Path(program).parent.resolve() != Path(sys.executable).parent.resolve():
+                self._note(f"The script starts {program}, whose files are neither redirected nor tracked.")
+            if not in_shell:
+                return text
         if _CHANGES_FILES.search(text):
             raise HopelessScript(
                 f"The script runs `{text}`, which would change real files. If that prepares its data, do "

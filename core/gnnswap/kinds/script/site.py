@@ -14,6 +14,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from gnnswap.kinds.script.tripwire import Tripwire
 from gnnswap.layers.info import Slot
 from gnnswap.swap.arguments import ArgumentRoles
 from gnnswap.swap.swapped import Swapped
@@ -45,7 +46,7 @@ class Site:
     initial: dict[str, Tensor] | None = None
     loaded_early: dict[str, Tensor] | None = None
     """Weights that the script loaded before the new layer was built."""
-    originals_digest: int = 0
+    tripwire: Tripwire | None = None
     originals: Sequence[nn.Parameter] = ()
     frozen: bool = False
 

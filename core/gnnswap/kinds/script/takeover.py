@@ -4,12 +4,13 @@ import functools
 import inspect
 import itertools
 import sys
+import weakref
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from torch import nn
+from torch import Tensor, nn
 from torch_geometric.nn import MessagePassing
 
 from gnnswap.errors import AuditError, GnnswapError, HopelessScript
@@ -39,6 +40,18 @@ class Takeover:
         self._convs: Counter[str] = Counter()
         self._inside = False
         self._saved = False
+        self._foreign: weakref.WeakValueDictionary[int, Tensor] = weakref.WeakValueDictionary()
+
+    def mark_foreign(self, loaded: object) -> None:
+        """`loaded` comes from a file that was there before the run."""
+        if isinstance(loaded, Tensor):
+            self._foreign[id(loaded)] = loaded
+        elif isinstance(loaded, Mapping):
+            for value in loaded.values():
+                self.mark_foreign(value)
+        elif isinstance(loaded, list | tuple):
+            for value in (value for value in loaded if isinstance(value, Mapping)):
+                self.mark_foreign(value)
 
     def count_convs(self) -> None:
         """Count the PyG layers that the script builds, to list them if nothing gets replaced."""
@@ -143,8 +156,11 @@ class Takeover:
     def _load(self, module: nn.Module, site: Site, own: Callable[..., Any], call: Call) -> None:
         state, prefix = call.args[:2]
         self._saved = self._saved or "saved" in self._journal.read("marks")
-        if not self._saved and any(key.startswith(prefix) for key in state):
+        given = [value for key, value in state.items() if key.startswith(prefix)]
+        if given and (not self._saved or any(id(value) in self._foreign for value in given)):
             raise AuditError(_FOREIGN.format(site.place))
+        if site.tripwire:
+            site.tripwire.is_loading = True
         adapt_state(module, site, state, prefix)
         own(*call.args, **call.kwargs)
 
