@@ -21,6 +21,7 @@ from gnnswap.plan.spec import ScriptOptions
 from gnnswap.results.record import Record
 from gnnswap.results.store import Store
 from gnnswap.terminal import note, print_table
+from gnnswap.text import listed
 
 
 @click.command("exec", context_settings={"allow_interspersed_args": False})
@@ -75,8 +76,9 @@ def exec_script(
         if swap is None:
             current = (run for run in stored_runs(store, call) if not any(changes(run.script)))
             swap = next((run.recipe["swap"] for run in current if run.script.found_swap), None)
-            swap = swap or engine.plan(planning.detect_swap, call, trust_pickles)
-            note(f"The script's layer is {swap}.")
+            swap, others = (swap, []) if swap else engine.plan(planning.detect_swap, call, trust_pickles)
+            staying = f" It also calls {listed(others)}, which will not be replaced." if others else ""
+            note(f"The script's layer is {swap}.{staying}")
         specs = engine.plan(
             planning.plan_script, call, swap, options, layers, seeds or (0,), plugins, threads
         )
@@ -128,10 +130,8 @@ def _print_scores(records: Sequence[Record]) -> None:
     if example.metrics and scores:
         note(f"For another, with no new training, add --metric and one of: {', '.join(list(scores)[:12])}.")
     elif scores:
-        listed = candidates(scores.values()).rstrip()
-        note(
-            f"Which score is the result? Add one of these and run again. Nothing is trained twice.\n{listed}"
-        )
+        lines = candidates(scores.values()).rstrip()
+        note(f"Which score is the result? Add one of these and run again. Nothing is trained twice.\n{lines}")
     elif not example.metrics:
         note("No score was found. Add one such as --metric 'mae=Test MAE: (.+)'. Nothing is trained twice.")
 

@@ -95,6 +95,8 @@ def install(repairs: Repairs) -> None:
     )
     for name in ("array", "asarray"):
         _ragged_arrays(repairs, name)
+    for name in ("_mean", "_var"):  # and not `np.mean` itself, which pandas knows by its identity
+        repairs.wrap(pkgutil.resolve_name("numpy._core._methods"), name, partial(_ragged_statistic, repairs))
     _torch(repairs)
     for module, patch in (
         ("networkx", _networkx),
@@ -141,6 +143,16 @@ def _ragged_arrays(repairs: Repairs, name: str) -> None:
     setattr(np, name, functools.wraps(original)(convert))
 
 
+def _ragged_statistic(repairs: Repairs, original: Any, a: Any, *args: Any, **kwargs: Any) -> Any:
+    try:
+        return original(a, *args, **kwargs)
+    except ValueError as error:
+        if "inhomogeneous" not in str(error):
+            raise
+    repairs.note("numpy's statistics of rows that differ in length")
+    return original(np.array(a, dtype=object), *args, **kwargs)
+
+
 def _torch(repairs: Repairs) -> None:
     for scheduler in vars(torch.optim.lr_scheduler).values():
         if (
@@ -167,7 +179,17 @@ def _torch(repairs: Repairs) -> None:
             attention.batch_first = False
         original(module, encoder_layer, *args, **kwargs)
 
+    def arange(original: Any, *args: Any, **kwargs: Any) -> Tensor:
+        """Writing into a parameter switched its gradient off, so it was never trained."""
+        out = kwargs.get("out")
+        if out is not None and out.requires_grad and out.is_leaf and torch.is_grad_enabled():
+            repairs.note("torch.arange into a parameter, which it freezes")
+            out.requires_grad_(False)
+        return original(*args, **kwargs)
+
     repairs.wrap(torch.nn.TransformerEncoder, "__init__", encoder)
+    repairs.wrap(torch, "arange", arange)
+    torch.jit._builtins._register_builtin(torch.arange, "aten::arange")  # for TorchScript
     torch.symeig = torch.Tensor.symeig = symeig  # type: ignore[method-assign, assignment]
     for name in ("masked_fill", "masked_fill_", "masked_select"):
         repairs.wrap(torch.Tensor, name, masked)

@@ -5,9 +5,11 @@ import inspect
 import itertools
 import pkgutil
 import re
+import shutil
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import torch_geometric
@@ -78,6 +80,8 @@ def install(repairs: Repairs) -> None:
             if hasattr(owner, name):
                 repairs.wrap(owner, name, partial(_search, repairs, name))
     repairs.wrap(torch_geometric.io, "read_tu_data", partial(_read_tu_data, repairs))
+    for dataset in (torch_geometric.datasets.TUDataset, torch_geometric.datasets.Planetoid):
+        repairs.wrap(dataset, "download", partial(_download, repairs))
     for old, new in _PRIVATE.items():
         setattr(MessagePassing, old, property(partial(_renamed_member, repairs, old, new)))
     Inspector.distribute = property(partial(_renamed_member, repairs, "distribute", "collect_param_data"))
@@ -114,6 +118,18 @@ def _read_tu_data(repairs: Repairs, original: Any, *args: Any, **kwargs: Any) ->
         return original(*args, **kwargs)
     repairs.note("torch_geometric.io.read_tu_data with two results")
     return original(*args, **kwargs)[:2]
+
+
+def _download(repairs: Repairs, original: Any, dataset: Any) -> None:
+    """Early PyG kept these files in ROOT/raw, and a repository may ship them there."""
+    try:
+        original(dataset)
+    except Exception:
+        old = Path(dataset.root, "raw")
+        if not all((old / name).is_file() for name in dataset.raw_file_names):
+            raise
+        repairs.note(f"{type(dataset).__name__} with its files in ROOT/raw")
+        shutil.copytree(old, dataset.raw_dir, dirs_exist_ok=True)
 
 
 def _search(repairs: Repairs, name: str, original: Any, *args: Any, **kwargs: Any) -> Tensor:

@@ -31,13 +31,19 @@ def _matches(keys: Tensor, wanted: Tensor, size: int) -> tuple[Tensor, Tensor]:
     return left, keys.argsort(stable=True)[(lengths.cumsum(0) - lengths)[wanted][left] + within]
 
 
-def coalesce(index: Tensor, value: Tensor | None, m: Any, n: Any, op: str = "add") -> Pair:
+def coalesce(
+    index: Tensor, value: Tensor | None, m: Any, n: Any, op: str = "add", fill_value: float | None = None
+) -> Pair:
+    """Older versions took a `fill_value`, from which each reduction started."""
     if not index.size(1):
         return index, value
     m, n = (int(at.max()) + 1 if size is None else int(size) for size, at in zip((m, n), index, strict=True))
     _check_bounds(index[0], index[1], m, n)
     keys, position = torch.unique(index[0] * n + index[1], return_inverse=True)
-    merged = None if value is None else scatter(value, position, 0, None, len(keys), op)
+    merged = None
+    if value is not None:
+        start = None if fill_value is None else value.new_full((len(keys), *value.shape[1:]), fill_value)
+        merged = scatter(value, position, 0, start, len(keys), op)
     return torch.stack([keys // n, keys % n]), merged
 
 

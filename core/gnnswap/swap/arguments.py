@@ -19,6 +19,7 @@ from gnnswap.swap.calls import Call, node_rows
 _FROM_DATA = ("x", "edge_index", "edge_attr", "edge_weight", "batch")
 _EDGE_VALUES = re.compile(r"(edge|bond)_?(attr|feat|emb|weight|type)\w*|pseudo|e")
 _FEW = 16
+_NEIGHBOURS = re.compile(r"(nbrs?|neighbou?rs?)(_\w+)?", re.IGNORECASE)
 _EDGE_LIST = re.compile(r".*(index|indices)\w*")
 
 
@@ -66,6 +67,8 @@ class ArgumentRoles:
     """The original reads its adjacency matrix by rows and by columns."""
     categories: int = 0
     """For integer edge features: each column becomes this many, with a one at its value."""
+    table: bool = False
+    """The edges are `[nodes, k]`, each node's neighbours, and their features `[nodes, k, width]`."""
 
     def __call__(self, layer: Callable[..., Tensor], *args: Any, **kwargs: Any) -> Any:
         call = Call(args, kwargs)
@@ -106,6 +109,8 @@ class ArgumentRoles:
         if _is_padded(nodes):
             kept = _real_nodes(nodes, values.get("mask"))
             x, edge_index, batch = nodes[kept], _padded_edges(values[self.edges], kept), kept.nonzero()[:, 0]
+        elif self.table:
+            x, edge_index = nodes, _table_edges(values[self.edges])
         else:
             (x, sources), edge_index = self._node_rows(values), _edge_list(values[self.edges])
         edge_index = edge_index.flip(0) if self.backwards else edge_index
@@ -139,6 +144,7 @@ class ArgumentRoles:
         yield from values.keys() - {self.nodes, self.edges, self.features, "batch", "size", *used}
 
     def _edge_rows(self, features: Tensor) -> Tensor:
+        features = features.flatten(0, 1) if self.table else features
         features = features.unsqueeze(1) if features.dim() == 1 else features
         if not self.categories:
             return features
@@ -181,6 +187,8 @@ def infer_roles(original: nn.Module, forward: Callable[..., Any], call: Call, pl
     parameters = inspect.signature(forward).parameters.values()
     positions = tuple(p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD))
     values = ArgumentRoles(positions).named(call)
+    if roles := _with_table(positions, values):
+        return roles
     edges = next((name for name, value in values.items() if _is_structure(name, value)), None)
     edges = edges or next((name for name in list(values)[1:] if _is_square(name, values)), None)
     nodes = next((name for name, value in values.items() if name != edges), None)
@@ -210,6 +218,28 @@ def infer_roles(original: nn.Module, forward: Callable[..., Any], call: Call, pl
         return roles
     features = max(candidates, key=lambda name: (values[name].dim(), values[name].is_floating_point()))
     return replace(roles, features=features, categories=_categories(original, values[features]))
+
+
+def _with_table(positions: tuple[str, ...], values: dict[str, Any]) -> ArgumentRoles | None:
+    """The roles in a call that lists as many neighbours for every node, as CGCNN's does."""
+    tensors = {name: value for name, value in values.items() if isinstance(value, Tensor)}
+    nodes = next(iter(values), "")
+    if nodes not in tensors or not _is_features(tensors[nodes]) or "edge_index" in values:
+        return None
+    for edges, table in tensors.items():
+        is_table = table.dtype == torch.long and table.dim() == 2 and len(table) == len(tensors[nodes])
+        if is_table and _NEIGHBOURS.fullmatch(edges):
+            real = (name for name, value in tensors.items() if value.is_floating_point() and value.dim() == 3)
+            features = next((name for name in real if tensors[name].shape[:2] == table.shape), None)
+            return ArgumentRoles(positions, nodes, edges, features, table=True)
+    return None
+
+
+def _table_edges(table: Tensor) -> Tensor:
+    if table.numel() and not 0 <= int(table.min()) <= int(table.max()) < len(table):
+        raise AuditError("A table of neighbours holds padding that is no node, which no swap can honour.")
+    targets = torch.arange(len(table), device=table.device).repeat_interleave(table.size(1))
+    return torch.stack([table.flatten(), targets])
 
 
 def is_dense(structure: Any) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.utils._pytree import tree_leaves
 from torch_geometric.data import Data
 
 from gnnswap.errors import AuditError
@@ -37,7 +38,7 @@ def observe(
         )
     if not (returns_edges or _reads_features(original, roles, call)):
         roles = dataclasses.replace(roles, features=None, categories=0)
-    if is_dense(values[roles.edges]):
+    if is_dense(values[roles.edges]) and not roles.table:
         roles = _with_direction(original, roles, call)
     roles = dataclasses.replace(roles, returns_data=isinstance(output, Data), returns_edges=returns_edges)
     edge_attr = roles.graph(call).edge_attr
@@ -114,7 +115,7 @@ def _plainly(roles: ArgumentRoles, call: Call, layer: Any, x: Tensor, edge_index
 def for_probing(original: nn.Module) -> nn.Module:
     """A copy with no cache, as `SGConv(cached=True)` would answer every probe with its first result."""
     # What a layer keeps from its last call may be part of an autograd graph, and those cannot be copied.
-    kept = (value for module in original.modules() for value in vars(module).values())
+    kept = tree_leaves([vars(module) for module in original.modules()])
     memo = {id(value): value.detach() for value in kept if isinstance(value, Tensor) and not value.is_leaf}
     probe = copy.deepcopy(original, memo).eval()
     for module in probe.modules():

@@ -160,3 +160,15 @@ def test_a_trainer_made_by_hydra(repaired):
         assert instantiate({"_target_": "pytorch_lightning.Trainer", "gpus": [0]}).num_devices == 1
     """)
     assert outcome.acted == ["Trainer(gpus=)", CPU]
+
+
+def test_a_trainer_made_from_argparse(repaired):
+    outcome = repaired("""
+        import argparse, pytorch_lightning as pl
+        from pytorch_lightning.loggers import LightningLoggerBase
+        parser = pl.Trainer.add_argparse_args(argparse.ArgumentParser())
+        parser.add_argument("--width", default=3)
+        trainer = pl.Trainer.from_argparse_args(parser.parse_args(["--max_epochs", "7"]), logger=False)
+        assert trainer.max_epochs == 7 and LightningLoggerBase is pl.loggers.Logger
+    """)
+    assert "Trainer.from_argparse_args" in outcome.acted

@@ -50,6 +50,18 @@ REPAIRS = {
         matplotlib.style.use("seaborn-whitegrid")
         assert matplotlib.rcParams["axes.grid"]
     """,
+    "numpy's statistics of rows that differ in length": (
+        "rows = [[1, np.ones(2)], [3, np.zeros(2)]]\n"
+        "assert np.mean(rows, axis=0)[0] == 2 and np.var(rows, axis=0)[1].tolist() == [0.25] * 2"
+    ),
+    "torch.arange into a parameter, which it freezes": (
+        "assert torch.arange(1, 3, out=torch.nn.Parameter(torch.zeros(2))).mul_(2).tolist() == [2, 4]"
+    ),
+    "random.sample of a set": "import random; assert sorted(random.sample({1, 2}, 2)) == [1, 2]",
+    "an attention module with no batch_first": (
+        "layer = torch.nn.TransformerEncoderLayer(2, 1); layer.self_attn = torch.nn.Identity()\n"
+        "assert len(torch.nn.TransformerEncoder(layer, 2).layers) == 2"
+    ),
 }
 
 

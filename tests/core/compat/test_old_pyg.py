@@ -87,3 +87,36 @@ def test_current_code_needs_no_repair(repaired):
         """,
     )
     assert outcome.acted == []
+
+
+def test_a_layer_with_heads_that_relies_on_the_old_node_dimension(repaired):
+    outcome = repaired("""
+        class Heads(pyg.nn.MessagePassing):
+            def forward(self, x, edge_index):
+                return self.propagate(edge_index, x=x)
+        x = torch.rand(4, 2, 3)
+        output = Heads()(x, torch.tensor([[3, 2], [0, 0]]))
+        assert torch.allclose(output[0], x[2] + x[3]) and not output[1:].any()
+    """)
+    assert outcome.acted == ["MessagePassing with node_dim=0"]
+
+
+def test_tu_files_in_their_old_place_and_their_old_reader(repaired, tmp_path):
+    (tmp_path / "data/raw").mkdir(parents=True)
+    for name, text in {"A": "1, 2\n3, 4", "graph_indicator": "1\n1\n2\n2"}.items():
+        (tmp_path / f"data/raw/T_{name}.txt").write_text(text + "\n")
+    outcome = repaired("""
+        from torch_geometric.io import read_tu_data
+        data, slices = read_tu_data("data/raw", "T")
+        pyg.datasets.TUDataset.url = "file:///nowhere"
+        assert len(pyg.datasets.TUDataset("data", "T")) == len(slices["edge_index"]) - 1 == 2
+    """)
+    assert len(outcome.acted) == 2
+
+
+def test_a_fill_value_starts_the_reduction_of_coalesce(repaired):
+    outcome = repaired("""
+        from torch_sparse import coalesce
+        assert coalesce(torch.zeros(2, 2).long(), torch.tensor([3.0, 5]), 1, 1, "min", fill_value=2)[1] == 2
+    """)
+    assert outcome.acted == ["torch_sparse"]

@@ -4,10 +4,10 @@ A layer is a module that can be swapped, passes messages, and calls no other suc
 """
 
 import os
+import re
 import signal
 import sys
 import threading
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -92,23 +92,23 @@ class Detector:
     def _try(self, module: nn.Module, call: Call, output: Any, in_pooling: bool) -> None:
         self._state.probing = True
         try:
-            # A module that is no layer may fail on the probes in any way.
-            with suppress(Exception), torch.inference_mode(False):
-                try:
-                    roles, slot = observe(module, module.forward, call, output, _path(module))
-                except AuditError as error:
-                    return self._refuse(module, error)
+            with torch.inference_mode(False):
+                roles, slot = observe(module, module.forward, call, output, _path(module))
                 probe, plain = as_plain(module, roles, call)
                 edges = sample_edges(probe, plain)
                 is_scorer = in_pooling and slot.out_width == 1
                 if not is_scorer and carried(probe, probe, plain, {*edges, *(edge[::-1] for edge in edges)}):
                     self._layers.add(type(module))
                     self._journal.add("layers", _path(module), next(module.parameters(), None) is not None)
+        except AuditError as error:
+            self._refuse(module, error)
+        except Exception as error:  # a module that is no layer may fail on the probes in any way
+            self._refuse(module, AuditError(f"{_path(module)} cannot be probed: {error!r}"))
         finally:
             self._state.probing = False
 
     def _refuse(self, module: nn.Module, error: AuditError) -> None:
-        is_conv = isinstance(module, pyg.MessagePassing) or "Conv" in type(module).__name__
+        is_conv = isinstance(module, pyg.MessagePassing) or re.search("Conv(?!Net)", type(module).__name__)
         if is_conv and type(module) not in self._layers:
             self._journal.add("layers", _path(module), str(error).replace("The layer built at ", ""))
 

@@ -124,7 +124,7 @@ class Exchange:
         if not self._layer.is_upstream:
             # The seed depends on the original's weights, so copies start alike unless the script reset them.
             site.stream, site.tripwire = digest(weights, site.number), Tripwire(weights)
-            layer = self._build(original, site, slot, weights[0] if weights else graph.x)
+            layer = self._build(original, site, slot, _model_for(weights, graph.x))
             site.originals = weights
             self._follow_freezing(layer, site)
             put_in(module, site, layer)
@@ -221,9 +221,15 @@ class Exchange:
             note(f"hands {roles.features} on unchanged, where the original updates it")
         if roles.two_way:
             note(f"is given the edges of {roles.edges} in both directions, as the original reads them")
-        if has_weights(roles.named(call)[roles.edges]):
+        if has_weights(roles.named(call)[roles.edges]) and not roles.table:
             note(f"is given the edges of {roles.edges}, but not their weights")
         if roles.graph(call).sources:
             note("runs on a bipartite graph as on one graph of its sources and targets")
         if any(isinstance(value, Data) for value in (*call.args, *call.kwargs.values())):
             note("is given only the features and edges of a Data object, and changes only its x")
+
+
+def _model_for(weights: list[nn.Parameter], x: Tensor) -> Tensor:
+    """A tensor of the new layer's type. An original may keep coefficients in a wider type than its input."""
+    is_usable = weights and (weights[0].dtype == x.dtype or torch.is_autocast_enabled(x.device.type))
+    return weights[0] if is_usable else x

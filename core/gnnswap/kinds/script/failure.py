@@ -76,7 +76,7 @@ def _remedy(error: BaseException) -> Iterator[str]:
         yield f"The installed {error.name} lacks that name. Install the release that the repository asks for."
     elif "gnnswap/layers" in last:
         yield "The error arose inside the new layer."
-    elif isinstance(error, KeyError | RuntimeError) and _handles_weights(error):
+    elif isinstance(error, KeyError | RuntimeError | AssertionError) and _handles_weights(error):
         yield (
             "A layer gets its new weights at its first call, so a copy or a list of the weights from before "
             "that, as for a moving average, no longer fits. Call the model once before copying it."
@@ -90,6 +90,8 @@ def _handles_weights(error: BaseException) -> bool:
         return False
     if isinstance(error, KeyError):
         is_about_weights = str(error).endswith(("weight'", "bias'")) or f"{CHILD}." in str(error)
+    elif isinstance(error, AssertionError):
+        is_about_weights = any(f"{CHILD}.layer." in v for v in frames[-1].f_locals.values() if type(v) is str)
     else:
         has_weight = any(isinstance(value, nn.Parameter) for value in frames[-1].f_locals.values())
         is_about_weights = has_weight and ("shape" in str(error) or "size" in str(error))

@@ -27,7 +27,11 @@ _VALUE = re.compile(rf"(?<![\w.@^]){NUMBER}(?![\w]|\.\d|[/:]\d+(?![\d.]))")
 _WRAPPING = re.compile(
     r"\b(np\.float\d+|tensor|array)\(\[?|\(x?10\^[^)]*\)|\(%\)|(?<=[a-z]{3})-(?=\d+\.\d+,)"
 )
-_LOG_PREFIX = re.compile(r"^.{0,80}\b(INFO|DEBUG|WARNING)\b( \(\S+\)|:[\w.]+:)?|\[[\d:]+<[^,]*,[^,\]]*")
+_LOG_PREFIX = re.compile(
+    r"^.{0,80}\b(INFO|DEBUG|WARNING)\b( \(\S+\)|:[\w.]+:)?|\[[\d:]+<[^,]*,[^,\]]*|\b\d+:\d\d:\d\d [AP]M\b"
+)
+_OF_ONE_BATCH = re.compile(r"\[ *\d+/\d+\](?:[^()]*\d \( *[-\d.e+]+\)){2}")
+"""As in `Test: [10/12] Loss 0.4 (0.5) MAE 0.3 (0.2)`: one batch's values, and the averages so far."""
 _QUALIFIER = re.compile(
     r"\(\d+ ?%[^)]*\)|\b(on|over|at|after|across|from) ([a-z]+ )?\d+( [a-z]+){0,2}(?= ?[:=])", re.IGNORECASE
 )
@@ -104,6 +108,8 @@ def find_scores(folder: Path) -> dict[str, Score]:
             score.is_overtaken = bool(later) and score.value not in later
     scores: dict[str, Score] = {}
     for score in (score for score in found.values() if score.is_real):
+        if score.name in scores and scores[score.name].values == score.values:  # a copy of the same log
+            continue
         score.name += f"_{score.source}" if score.name in scores else ""
         scores[score.name] = score
     return scores
@@ -171,6 +177,8 @@ def _in_json(value: Any, words: list[str]) -> Iterator[Reading]:
 
 def _in_text(line: str) -> Iterator[Reading]:
     """In `Test: MAE 0.3, RMSE 0.4` the split holds for both. In `val_loss=0.3, loss=0.2` it does not."""
+    if _OF_ONE_BATCH.search(line):
+        return
     line = _WRAPPING.sub(" ", _LOG_PREFIX.sub("", line))
     line = _QUALIFIER.sub(lambda match: " ".join(filter(split_of, words_of(match[0]))), line)
     line = re.sub(r"(?i)(?<=top)[- ](?=\d+\b(?!\.))", "@", line)

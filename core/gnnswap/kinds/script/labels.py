@@ -13,7 +13,7 @@ _NEUTRAL = r"best|final|mean|avg|average|micro|macro|top|at|on|of|the|is|set|mod
 _NEUTRAL += r"|s|logged|file"
 _SPLITS = {
     "test": r"test(ing)?|tst",
-    "val": r"val(id|idation)?|dev|eval(uation)?",
+    "val": r"val(i|id|idation)?|dev|eval(uation)?",
     "train": r"train(ing)?|trn",
 }
 _NO_SCORE = re.compile(

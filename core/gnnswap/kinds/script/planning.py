@@ -67,7 +67,7 @@ def plan_script(
     ]
 
 
-def detect_swap(context: PlanContext, command: ScriptCommand, trust_pickles: bool) -> str:
+def detect_swap(context: PlanContext, command: ScriptCommand, trust_pickles: bool) -> tuple[str, list[str]]:
     from gnnswap.kinds.script.running import find_swap
 
     return find_swap(context, command, trust_pickles)

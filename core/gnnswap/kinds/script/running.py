@@ -85,8 +85,8 @@ def run_script(spec: RunSpec, worker: Worker) -> Measured:
     )
 
 
-def find_swap(context: PlanContext, command: ScriptCommand, trust_pickles: bool) -> str:
-    """The one class of layer that the script calls. Call it in a worker, as it runs the script for a step."""
+def find_swap(context: PlanContext, command: ScriptCommand, trust_pickles: bool) -> tuple[str, list[str]]:
+    """The one class of layer that the script calls, and the others that stay. It runs the script a step."""
     folder = Path(tempfile.mkdtemp())
     with (folder / LOG).open("wb") as log:
         os.dup2(log.fileno(), 1)
@@ -95,7 +95,7 @@ def find_swap(context: PlanContext, command: ScriptCommand, trust_pickles: bool)
     seen = ended.journal.read("layers")
     layers = [path for path, found in seen.items() if found is True] or [p for p in seen if seen[p] is False]
     if len(layers) == 1:
-        return layers[0]
+        return layers[0], [path for path in seen if path != layers[0]]
     if layers:
         options = "".join(f"\n  --swap {path}" for path in layers)
         raise InputError(f"The script calls several classes of layer. Choose one:{options}")
@@ -107,8 +107,9 @@ def find_swap(context: PlanContext, command: ScriptCommand, trust_pickles: bool)
     raise InputError(
         f"The script calls no layer that can be swapped.{reasons}"
         if seen
-        else "No module of the script passes messages along an edge index or an adjacency matrix. "
-        "If it calls its layer's `forward` directly, name the class with --swap."
+        else "No module of the script is called with node features and edges, and passes messages. "
+        "If it calls its layer's `forward` directly, name the class with --swap. If the model passes "
+        "messages in its own methods, move that code into a module of its own."
     )
 
 

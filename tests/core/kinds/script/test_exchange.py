@@ -379,3 +379,22 @@ def test_edge_features_that_a_layer_returns_are_handed_on(swap):
     )
     assert record["facts"]["same"]
     assert "hands edge_attr on unchanged" in record["stderr"]
+
+
+def test_a_table_of_neighbours_is_a_graph(swap):
+    (record,) = swap(
+        """
+        class Table(nn.Linear):
+            def forward(self, x, nbr_fea, nbr_idx):
+                self.kept = (0, self.weight * 2)
+                return super().forward(torch.cat([x[nbr_idx], nbr_fea], 2)).sum(1)
+        conv, table = Table(8, 4), torch.arange(8).roll(1).view(8, 1)
+        fit(conv, lambda: conv(X, ATTR[:, None], table))
+        changed = X.index_fill(0, torch.tensor(2), 5)
+        moved = conv(X, ATTR[:, None], table) != conv(changed, ATTR[:, None], table)
+        tell(moved=moved.any(1).nonzero().flatten().tolist())
+        """,
+        "transformer",
+        target=None,
+    )
+    assert (record["facts"]["moved"], record["swap"]["edge_features"]) == ([2, 3], True)

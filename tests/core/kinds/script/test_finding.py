@@ -30,6 +30,7 @@ EPOCHS = "Epoch 1, Loss: 0.9, Val MAE: 0.8, Test MAE: 0.7\nEpoch 2, Loss: 0.6, V
         ("test mae 0.5 best test mae 0.4\ntest mae 0.6 best test mae 0.4", {}),
         ("Namespace(test_ratio=0.2, lr=0.1)\ntrain loss 0.5\nTrain MAE 0.3", {}),
         ("Test MAE: -0.3", {}),
+        ("Test: [0/2] Loss 2.7 (2.7) MAE 3.5 (3.5)\n ** MAE 3.25", {"mae": 3.25}),
         ("\x1b[1m│ test/acc │ 0.75 │\x1b[0m", {"test_acc": 0.75}),
         ({"files/out.csv": "epoch,test_rmse\n1,0.5\n2,0.25\n"}, {"test_rmse": 0.25}),
         (
@@ -122,7 +123,7 @@ def test_the_layer_is_the_innermost_one_that_is_called_and_passes_messages(swap)
             "fit(m, lambda: b(a(X, EDGES), EDGES))",
             "--swap torch_geometric.nn.GCNConv\n  --swap torch_geometric.nn.SAGEConv",
         ),
-        ("m = nn.Linear(5, 1); fit(m, lambda: m(X))", "No module of the script passes messages"),
+        ("m = nn.Linear(5, 1); fit(m, lambda: m(X))", "No module of the script"),
         ("c = pyg.GCNConv(5, 1); fit(c, lambda: c(X[None], EDGES)[0])", "[1, 8, 5]"),
     ],
 )
