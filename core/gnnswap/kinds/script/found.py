@@ -105,7 +105,9 @@ def find_scores(folder: Path) -> dict[str, Score]:
                     score.rounds[path, repr(rounds)] = score.value
         for score in (score for score in found.values() if score.source == source and score.place > start):
             later = [value for where, value in closing if where > score.place]
-            score.is_overtaken = bool(later) and score.value not in later
+            score.is_overtaken = (
+                bool(later) and score.value not in later and "best so far" not in score.line.lower()
+            )
     scores: dict[str, Score] = {}
     for score in (score for score in found.values() if score.is_real):
         if score.name in scores and scores[score.name].values == score.values:  # a copy of the same log
