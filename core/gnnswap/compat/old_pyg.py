@@ -188,6 +188,11 @@ def _old_data_classes(repairs: Repairs) -> None:
             return data.num_nodes if re.search("index|face", key) else 0
         return original(data, key, *args, **kwargs)
 
+    def member(original: Any, data: Data, name: str) -> Any:
+        if name == "cat_dim" and name not in data:
+            return _renamed_member(repairs, name, "__cat_dim__", data)
+        return original(data, name)
+
     def unpickled(data: Data, state: dict[str, Any]) -> None:
         if "_store" in state:
             vars(data).update(state)
@@ -200,6 +205,7 @@ def _old_data_classes(repairs: Repairs) -> None:
 
     Data.__init_subclass__ = classmethod(subclassed)
     Data.__setstate__ = unpickled
+    repairs.wrap(Data, "__getattr__", member)
     repairs.wrap(Data, "__inc__", increment)
 
 

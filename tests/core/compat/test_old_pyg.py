@@ -5,6 +5,7 @@ GRAPH = """
     x, edges = torch.tensor([[1.0], [2], [4]]), torch.tensor([[0, 0, 1], [1, 2, 2]])
 """
 REPAIRS = {
+    "PyG's cat_dim": "assert Data().cat_dim('edge_index', edges) == -1 and Data().cat_dim('x', x) == 0",
     "torch_geometric.utils.scatter_": """
         assert pyg.utils.scatter_("max", -x, edges[1]).tolist() == [[0], [-1], [-2]]
     """,

@@ -133,9 +133,7 @@ class Exchange:
             self._ledger.optimisers.enrol(layer, weights)
             self._note_first_call(site, roles, call)
         uses_edges = slot.edge_width > 0 and (self._layer.is_upstream or self._layer.info.uses_edge_features)
-        site.entry = self._ledger.add(
-            site.number, site.place, layer, weights, uses_edges, bool(site.loaded_early)
-        )
+        site.entry = self._ledger.add(site.number, site.place, layer, weights, uses_edges, site.was_loaded)
         site.loaded_early = None
         return roles
 

@@ -46,6 +46,7 @@ class Site:
     initial: dict[str, Tensor] | None = None
     loaded_early: dict[str, Tensor] | None = None
     """Weights that the script loaded before the new layer was built."""
+    was_loaded: bool = False
     tripwire: Tripwire | None = None
     originals: Sequence[nn.Parameter] = ()
     frozen: bool = False

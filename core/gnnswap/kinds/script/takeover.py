@@ -133,7 +133,7 @@ class Takeover:
         return self._exchange.call(module, site, own, call)
 
     def _reset(self, module: nn.Module, site: Site, own: Callable[..., Any], call: Call) -> Any:
-        site.loaded_early = None
+        site.loaded_early, site.was_loaded = None, False
         if not (swapped := swapped_in(module)):
             return own(*call.args, **call.kwargs)
         swapped.reset_parameters()
@@ -159,6 +159,7 @@ class Takeover:
         given = [value for key, value in state.items() if key.startswith(prefix)]
         if given and (not self._saved or any(id(value) in self._foreign for value in given)):
             raise AuditError(_FOREIGN.format(site.place))
+        site.was_loaded = bool(given)
         if site.tripwire:
             site.tripwire.is_loading = True
         adapt_state(module, site, state, prefix)

@@ -146,3 +146,10 @@ def test_an_average_that_is_put_back_through_a_list_is_refused(swap):
     """
     own, new = swap(body, "upstream", "sage", status=1)
     assert own["status"] == "ok" and "averaged values" in new["error"]
+
+
+def test_a_model_that_is_built_again_to_be_tested_counts_as_trained(swap):
+    body = (
+        "fit(a := pyg.GCNConv(5, 1)); b = pyg.GCNConv(5, 1); b.load_state_dict(a.state_dict()); b(X, EDGES)"
+    )
+    assert [record["departures"] for record in swap(body, "upstream", "sage")] == [[], []]
