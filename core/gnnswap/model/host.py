@@ -31,9 +31,10 @@ from gnnswap.plugins.registry import Registry
 from gnnswap.pointers import resolve
 from gnnswap.progress import progress_writer
 from gnnswap.settings import Settings
-from gnnswap.swap.patch import Swap, marked_slots, observed_slots, patched
+from gnnswap.swap.patch import Swap
 from gnnswap.swap.reuse import with_reuse
 from gnnswap.swap.sizing import match_parameters
+from gnnswap.swap.slots import marked_slots, observed_slots, patched
 from gnnswap.swap.streams import seed_everything
 
 

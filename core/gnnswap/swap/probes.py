@@ -13,9 +13,10 @@ from torch_geometric.data import Data
 
 from gnnswap.errors import AuditError
 from gnnswap.layers.info import Slot
-from gnnswap.swap.arguments import ArgumentRoles, infer_roles, is_dense
+from gnnswap.swap.arguments import ArgumentRoles, is_dense
 from gnnswap.swap.calls import Call, detached, node_rows
 from gnnswap.swap.flow import carried
+from gnnswap.swap.inference import infer_roles
 from gnnswap.swap.swapped import Swapped, original_of
 
 

@@ -18,9 +18,10 @@ from gnnswap.layers.choose import choose_layer
 from gnnswap.layers.info import LayerChoice, LayerInfo, Slot
 from gnnswap.layers.standard import Conv
 from gnnswap.swap.audit import audit
-from gnnswap.swap.patch import Swap, marked_slots, patched
+from gnnswap.swap.patch import Swap
 from gnnswap.swap.seam import Seam
 from gnnswap.swap.sizing import match_parameters
+from gnnswap.swap.slots import marked_slots, patched
 from gnnswap.swap.streams import current_state, moved_since, seed_everything
 
 WIDTH = 16

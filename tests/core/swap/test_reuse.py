@@ -10,8 +10,9 @@ from gnnswap.layers.catalog import BUNDLED
 from gnnswap.layers.choose import choose_layer
 from gnnswap.layers.info import LayerChoice, LayerInfo, Slot
 from gnnswap.swap import reuse
-from gnnswap.swap.patch import Swap, marked_slots, patched
+from gnnswap.swap.patch import Swap
 from gnnswap.swap.seam import Seam
+from gnnswap.swap.slots import marked_slots, patched
 
 Conv = pyg.GraphConv
 SEAM = Seam(f"{__name__}.Conv", Slot)

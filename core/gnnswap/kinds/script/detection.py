@@ -21,9 +21,9 @@ from gnnswap.errors import AuditError
 from gnnswap.kinds.script.classes import MAIN
 from gnnswap.kinds.script.entry import is_running
 from gnnswap.kinds.script.journal import Journal
-from gnnswap.swap.arguments import infer_roles
 from gnnswap.swap.calls import Call, detached
 from gnnswap.swap.flow import carried, sample_edges
+from gnnswap.swap.inference import infer_roles
 from gnnswap.swap.probes import as_plain, observe
 
 STOP = signal.SIGUSR1

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from gnnswap.kinds.script.labels import is_neutral, quantity_of, rules_out_score, split_of, words_of
-from gnnswap.kinds.script.printed import COLOUR, NUMBER
+from gnnswap.kinds.script.lines import LOG_PREFIX, VALUE, Reading, in_json, in_text
+from gnnswap.kinds.script.printed import COLOUR
 from gnnswap.results.record import FILES, FILES_ELSEWHERE, LOG, LOGGED
 
 MAX_BYTES = 4_000_000
@@ -23,26 +23,11 @@ _MAX_LINE = 2000
 _MAX_FILES = 500
 _TEXT = ("", ".txt", ".log", ".out", ".csv", ".tsv", ".json", ".jsonl")
 _TABLES = (".csv", ".tsv")
-_VALUE = re.compile(rf"(?<![\w.@^]){NUMBER}(?![\w]|\.\d|[/:]\d+(?![\d.]))")
-_WRAPPING = re.compile(
-    r"\b(np\.float\d+|tensor|array)\(\[?|\(x?10\^[^)]*\)|\(%\)|(?<=[a-z]{3})-(?=\d+\.\d+,)"
-)
-_LOG_PREFIX = re.compile(
-    r"^.{0,80}\b(INFO|DEBUG|WARNING)\b( \(\S+\)|:[\w.]+:)?|\[[\d:]+<[^,]*,[^,\]]*|\b\d+:\d\d:\d\d [AP]M\b"
-)
-_OF_ONE_BATCH = re.compile(r"\[ *\d+/\d+\](?:[^()]*\d \( *[-\d.e+]+\)){2}")
-"""As in `Test: [10/12] Loss 0.4 (0.5) MAE 0.3 (0.2)`: one batch's values, and the averages so far."""
-_QUALIFIER = re.compile(
-    r"\(\d+ ?%[^)]*\)|\b(on|over|at|after|across|from) ([a-z]+ )?\d+( [a-z]+){0,2}(?= ?[:=])", re.IGNORECASE
-)
 _ROUND = re.compile(r"(?<![a-z])(fold|run|seed|trial|split|repeat|target|task)[\W_]{0,3}(\d+)\b(?!\.\d)")
 _SPREAD = re.compile(r"\d[\s%(]*(±|\+/?-|\\pm)\s*\d")
 _OF_ALL_ROUNDS = re.compile(r"\b(std|overall|folds|runs|seeds|trials|splits)\b", re.IGNORECASE)
 _CLOSING = frozenset(("best", "final", "mean", "avg", "average", "overall", "result", "results"))
 _IS_SCORE = re.compile(r"\d\.\d|\d[eE]|nan|inf", re.IGNORECASE)
-
-Reading = tuple[list[str], str]
-"""A number's label, as words, and the number as it was written."""
 
 
 @dataclass
@@ -120,8 +105,8 @@ def find_scores(folder: Path) -> dict[str, Score]:
 def _summaries(line: str, readings: Sequence[Reading]) -> Iterator[float]:
     """The numbers that could be a test result, although their label names no split."""
     if not readings:  # such as a table's row
-        text = _LOG_PREFIX.sub("", line[:_MAX_LINE])
-        yield from (float(number) for number in _VALUE.findall(text) if "." in number)
+        text = LOG_PREFIX.sub("", line[:_MAX_LINE])
+        yield from (float(number) for number in VALUE.findall(text) if "." in number)
     for words, number in readings:
         is_other = any(split_of(word) or rules_out_score(word) or word == "loss" for word in words)
         is_result = quantity_of(words) or _CLOSING.intersection(words) or _SPREAD.search(line)
@@ -152,65 +137,18 @@ def _lines(path: Path) -> Iterator[tuple[str, list[Reading]]]:
     if path.suffix == ".json":
         with suppress(ValueError, RecursionError):
             lines = [json.dumps(json.loads(text))]
-    if path.suffix in _TABLES and len(lines) > 1 and not _VALUE.search(lines[0]):
+    if path.suffix in _TABLES and len(lines) > 1 and not VALUE.search(lines[0]):
         header, *rows = csv.reader(lines, delimiter="\t" if "\t" in lines[0] else ",")
         for row in rows:
             cells = [(label, cell.strip()) for label, cell in zip(header, row, strict=False)]
-            yield ",".join(row), [(words_of(label), cell) for label, cell in cells if _VALUE.fullmatch(cell)]
+            yield ",".join(row), [(words_of(label), cell) for label, cell in cells if VALUE.fullmatch(cell)]
         return
     for line in lines:
         try:
-            readings = list(_in_json(json.loads(line), [])) if line.startswith(("{", "[{")) else None
+            readings = list(in_json(json.loads(line), [])) if line.startswith(("{", "[{")) else None
         except (ValueError, RecursionError):
             readings = None
-        yield line, list(_in_text(line[:_MAX_LINE])) if readings is None else readings
-
-
-def _in_json(value: Any, words: list[str]) -> Iterator[Reading]:
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from _in_json(item, [*words, *words_of(key)])
-    elif isinstance(value, list):
-        for item in value:
-            yield from _in_json(item, words) if isinstance(item, dict) else ()
-    elif isinstance(value, int | float) and not isinstance(value, bool):
-        yield words, str(value)
-
-
-def _in_text(line: str) -> Iterator[Reading]:
-    """In `Test: MAE 0.3, RMSE 0.4` the split holds for both. In `val_loss=0.3, loss=0.2` it does not."""
-    if _OF_ONE_BATCH.search(line):
-        return
-    line = _WRAPPING.sub(" ", _LOG_PREFIX.sub("", line))
-    line = _QUALIFIER.sub(lambda match: " ".join(filter(split_of, words_of(match[0]))), line)
-    line = re.sub(r"(?i)(?<=top)[- ](?=\d+\b(?!\.))", "@", line)
-    groups: list[tuple[str, list[str]]] = []
-    end = 0
-    for match in _VALUE.finditer(line):
-        gap, end = line[end : match.start()], match.end()
-        if re.search("[A-Za-z]", gap):
-            groups.append((gap, [match[0]]))
-        elif groups and not re.search(r"±|\+/?-|[(\[]", gap):  # those would give its spread
-            groups[-1][1].append(match[0])
-    heading: list[str] = []
-    for label, numbers in groups:
-        if named := [
-            word for word in re.findall(r"(?<![\w/])[A-Za-z]+(?![\w/])", label) if split_of(word.lower())
-        ]:
-            heading = [named[-1].lower()]
-        parts = _parts(label, len(numbers))
-        for part, number in zip(parts, numbers, strict=False):
-            words = words_of(part)
-            yield (words if any(map(split_of, words)) else [*heading, *words]), number
-
-
-def _parts(label: str, count: int) -> Sequence[str]:
-    """The label of each number, as in `mse,ci: 0.2 0.8`. There are none where that is unclear."""
-    last = re.split(r"[;|]|[.,] ", label.strip(" ,;|│:=\t"))[-1]
-    if count == 1:
-        return [last]
-    parts = re.split(r"[,/]", re.split(r"[;|]", label.strip(" ,;|:=\t"))[-1])
-    return parts if len(parts) == count else []
+        yield line, list(in_text(line[:_MAX_LINE])) if readings is None else readings
 
 
 def _name(words: Sequence[str]) -> str | None:

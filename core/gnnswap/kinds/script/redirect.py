@@ -15,12 +15,13 @@ import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from gnnswap.compat.repairs import Repairs
 from gnnswap.errors import GnnswapError
+from gnnswap.kinds.script.listing import Entries, Entry
 from gnnswap.kinds.script.overlay import Overlay, error
 from gnnswap.kinds.script.seeds import subclass_like
 
@@ -215,7 +216,7 @@ class Redirect:
     def _scan(self, real: Any, path: Any = ".") -> Any:
         if not self.resolve(path):
             return real(path)
-        return _Entries(iter([_Entry(os.path.join(path, name), name) for name in os.listdir(path)]))
+        return Entries(iter([Entry(os.path.join(path, name), name) for name in os.listdir(path)]))
 
     def _glob(self, real: Any, pathname: Any, **options: Any) -> Any:
         start = glob.escape(os.path.join(self._directory, options.get("root_dir") or ""))
@@ -251,48 +252,3 @@ class Redirect:
         if os.path.exists(source):
             (shutil.copytree if os.path.isdir(source) else shutil.copyfile)(source, dst)
         return None
-
-
-class _Entry:
-    """An `os.DirEntry` of the overlay."""
-
-    def __init__(self, path: str, name: str) -> None:
-        self.path, self.name = path, name
-
-    def __fspath__(self) -> str:
-        return self.path
-
-    def is_dir(self, *, follow_symlinks: bool = True) -> bool:
-        return os.path.isdir(self.path) and (follow_symlinks or not self.is_symlink())
-
-    def is_file(self, *, follow_symlinks: bool = True) -> bool:
-        return os.path.isfile(self.path) and (follow_symlinks or not self.is_symlink())
-
-    def is_symlink(self) -> bool:
-        return os.path.islink(self.path)
-
-    def is_junction(self) -> bool:
-        return False
-
-    def stat(self, *, follow_symlinks: bool = True) -> os.stat_result:
-        return os.stat(self.path, follow_symlinks=follow_symlinks)
-
-
-class _Entries:
-    def __init__(self, entries: Iterator[_Entry]) -> None:
-        self._entries = entries
-
-    def __iter__(self) -> Self:
-        return self
-
-    def __next__(self) -> _Entry:
-        return next(self._entries)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        pass
-
-    def close(self) -> None:
-        pass
