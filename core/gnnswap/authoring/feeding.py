@@ -23,6 +23,8 @@ class Source:
         self.encoders: dict[str, str] = {}
         """The linear maps from the data's widths to the model's."""
         self.categories: dict[str, tuple[int, ...]] = {}
+        self.filled: dict[str, str] = {}
+        """The inputs that the data sets lack, and what stands for each."""
         self.is_dense = False
         every = list(_tensors({**dict(enumerate(observed.arguments)), **observed.keywords}))
         tensors = dict(every)
@@ -47,7 +49,7 @@ class Source:
         }
         self._x = _first(
             others,
-            "x|z",
+            "x" if "x" in others else "z",
             lambda t: lead is None or (t.shape[: len(lead)] == lead and len(t.shape) > len(lead)),
         )
         self.nodes = self._x.shape[0] if self._x else None
@@ -77,11 +79,11 @@ class Source:
                 "{" + GAP.join(f"{_literal(k)}: {self.value(v, k)}" for k, v in value.members.items()) + "}"
             )
         if value.kind == "namespace":
-            return (
-                f"Settings({self.keywords({k: v for k, v in value.members.items() if v.kind != 'unknown'})})"
-            )
-        if value.kind == "tensor":
-            return f"torch.tensor({self.value(value.items[0], name)}, dtype={_dtype(str(value.plain))})"
+            first = "".join(f"{{0: {self.value(graph, name)}}}{GAP}" for graph in value.items)
+            known = {key: each for key, each in value.members.items() if each.kind != "unknown"}
+            return f"Settings({first}{self.keywords(known)})"
+        if value.kind in ("tensor", "zeros"):
+            return f"torch.{value.kind}({self.value(value.items[0], name)}, dtype={_dtype(str(value.plain))})"
         if value.kind == "device":
             return "torch.device(run.device)"
         if value.kind == "unknown":
@@ -147,6 +149,7 @@ class Source:
             return "None"
         fill = "zeros" if given.sizes or len(given.shape) > 1 else "ones"
         self.todo[f"The data sets have no {name}, so the model is given {fill} for it."] = None
+        self.filled[name] = fill
         shape = ", ".join([counts[given.shape[0]], *map(str, given.shape[1:])])
         return f"batch.x.new_{fill}({shape}, dtype={_dtype(given.dtype)})"
 

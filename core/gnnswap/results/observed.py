@@ -16,11 +16,12 @@ class Value:
     """A Python value, as a tree. It is never source text, so reading it can run nothing."""
 
     kind: Literal[
-        "plain", "list", "tuple", "dict", "namespace", "tensor", "device", "name", "built", "unknown"
+        "plain", "list", "tuple", "dict", "namespace", "tensor", "zeros", "device", "name", "built", "unknown"
     ]
     plain: bool | int | float | str | None = None
     """The value, a tensor's type, an importable `module:name`, or the type of what is unknown."""
     items: tuple["Value", ...] = ()
+    """Of a sequence; a tensor's values or shape; a data set's first graph."""
     members: dict[str, "Value"] = field(default_factory=dict)
 
 

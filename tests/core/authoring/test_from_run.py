@@ -35,16 +35,19 @@ graph = Data(torch.arange(5), edges, torch.rand(3, 3), protein=torch.rand(1, 2))
 )
 DENSE = """
 import torch
+from torch_geometric.datasets import KarateClub
 class Layer(torch.nn.Linear):
     def forward(self, x, adj):
         return super().forward(x + adj.mT @ x)
 class Net(torch.nn.Module):
-    def __init__(self, width):
+    def __init__(self, graphs, width):
         super().__init__()
-        self.first, self.last = Layer(3, width), Layer(width, 1)
+        self.first, self.last = Layer(graphs[0].x.size(1) - graphs.num_features + 3, width), Layer(width, 1)
     def forward(self, x, adj):
         return self.last(self.first(x, adj).tanh(), adj).sum(1)
-""" + TRAINING.format(built="7", called="model(torch.rand(2, 4, 3), torch.ones(2, 4, 4).triu(1))")
+""" + TRAINING.format(
+    built="KarateClub(), 7", called="model(torch.rand(2, 4, 3), torch.ones(2, 4, 4).triu(1))"
+)
 
 
 @pytest.fixture

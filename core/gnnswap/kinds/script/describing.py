@@ -50,7 +50,7 @@ def describe(value: Any, built: Callable[[object], Mapping[str, Any] | None], de
     if isinstance(value, Tensor | np.ndarray) and math.prod(value.shape) <= _MOST_ITEMS:
         return Value("tensor", str(value.dtype).removeprefix("torch."), (describe(value.tolist(), built),))
     if isinstance(value, Dataset):
-        return Value("namespace", members=each(dict(_sizes(value))))
+        return Value("namespace", items=_first_graph(value), members=each(dict(_sizes(value))))
     if isinstance(value, list | tuple) and len(value) <= _MOST_ITEMS:
         items = tuple(describe(item, built, depth + 1) for item in value)
         return Value("list" if isinstance(value, list) else "tuple", items=items)
@@ -69,6 +69,19 @@ def describe(value: Any, built: Callable[[object], Mapping[str, Any] | None], de
             "namespace", members=each({k: v for k, v in vars(value).items() if not k.startswith("_")})
         )
     return unknown
+
+
+def _first_graph(dataset: Dataset) -> tuple[Value, ...]:
+    """Only its shapes, from which a constructor may take its widths."""
+    graph = dataset[0] if len(dataset) else None
+    if not isinstance(graph, Data):
+        return ()
+    tensors = {key: each for key, each in graph.items() if isinstance(each, Tensor)}
+    members = {
+        key: Value("zeros", str(each.dtype).removeprefix("torch."), (describe(each.shape, lambda _: None),))
+        for key, each in tensors.items()
+    }
+    return (Value("namespace", members=members),)
 
 
 def _sizes(dataset: Dataset) -> Iterator[tuple[str, Any]]:
