@@ -40,7 +40,10 @@ def load_dataset(name: str | Path, target: str | None = None) -> Dataset:
 
     info = Registry().dataset(str(name))
     chosen = info.target(target or info.default_target())
-    return staging.load_dataset(info, (chosen.name,), Settings.from_environment())
+    dataset = staging.load_dataset(info, (chosen.name,), Settings.from_environment())
+    for text in dataset.notes:
+        note(f"{info.name}: {text}")
+    return dataset
 
 
 def run_study(

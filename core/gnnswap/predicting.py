@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import dataclasses
 import difflib
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,60 +15,81 @@ from gnnswap.data.batches import batches
 from gnnswap.data.graphs import Dataset
 from gnnswap.data.structure import cyclic_graphs
 from gnnswap.data.user.cells import SPACES
+from gnnswap.data.user.faults import Fault, listing
+from gnnswap.data.user.graph_columns import GraphColumn
 from gnnswap.data.user.packing import node_layout, recode
-from gnnswap.data.user.reading import read_graphs
+from gnnswap.data.user.reading import GraphFile, read_file
 from gnnswap.errors import GnnswapError, InputError
 from gnnswap.kinds.catalog import reopen
 from gnnswap.settings import Settings
+from gnnswap.text import one_line
 
 if TYPE_CHECKING:
     from gnnswap.model.predictor import Encoding, Predictor
 
 
+@dataclass(frozen=True)
+class ScoredRow:
+    names: tuple[str, ...]
+    prediction: float | None
+    """In label units."""
+    reason: str
+    """Why there is no prediction."""
+
+
+@dataclass(frozen=True)
+class Scores:
+    columns: tuple[str, ...]
+    """The headings of each row's `names`."""
+    rows: tuple[ScoredRow, ...]
+    """All the rows of the file, in its order."""
+    faults: str
+    """The reasons, as a message with their lines."""
+
+
 def predict_file(
-    folder: Path, path: Path, device: str | None, settings: Settings
-) -> tuple[dict[str, list[str]], list[float]]:
-    """The columns that identify the file's graphs, and each one's prediction in label units."""
-    graphs = read_graphs(path).graphs  # before `reopen` changes the working directory
+    folder: Path, path: Path, named: str | None, trained: str | None, device: str | None, settings: Settings
+) -> Scores:
+    """`named` is the molecule column that the user named now, and `trained` the one named for training."""
+    # This comes before `reopen` changes the working directory. The model's own labels settle spellings.
+    file = read_file(path, GraphColumn(named, trained), check_spelling=False)
     _, predictor = reopen(folder, device, settings)
-    graphs = _encode(graphs, predictor.encoding)
-    _check_shapes(graphs, predictor)
-    outputs = np.concatenate([_score(graphs.subset(rows), predictor) for rows in batches(graphs)])
-    if not (finite := np.isfinite(outputs)).all():
-        raise InputError(
-            f"{graphs.where(int(finite.argmin()))}: the model's output is not finite. "
-            "Check that the features are on the scale of the training data."
-        )
-    written = {name: graphs.columns[name].tolist() for name in ("arch", "smiles") if name in graphs.columns}
-    return {"id": graphs.ids.tolist(), **written}, predictor.to_labels(outputs, graphs).tolist()
+    graphs = _with_widths(file.graphs, predictor.encoding)
+    refused = dict([*_misshapen(graphs, predictor), *_unseen(graphs, predictor.encoding)])
+    faults = [*file.faults, *(_fault(graphs, index, why) for index, why in refused.items())]
+    graphs = graphs.subset([index for index in range(len(graphs)) if index not in refused])
+    predictions = _predict(recode(graphs, predictor.encoding.vocabulary), predictor, faults)
+    return _scores(file, predictions, faults)
 
 
-def _encode(graphs: Dataset, encoding: Encoding) -> Dataset:
-    """Encode the graphs as the training data was encoded, or say why that is impossible."""
+def _scores(file: GraphFile, predictions: dict[int, float], faults: list[Fault]) -> Scores:
+    columns = file.graphs.columns
+    written = [name for name in ("arch", "smiles") if name in columns]
+    cells = {
+        line: [str(columns[name][index]) for name in written]
+        for index, line in enumerate(columns["line"].tolist())
+    }
+    for fault in file.faults:
+        cells[fault.line] = [one_line(str(fault.values.get(name) or "")) for name in written]
+    reasons = {fault.line: one_line(fault.why) for fault in faults}
+    rows = tuple(
+        ScoredRow((name, *cells[line]), predictions.get(line), reasons.get(line, ""))
+        for line, name in file.names.items()
+    )
+    return Scores(("id", *written), rows, listing(file.graphs.place, faults))
+
+
+def _fault(graphs: Dataset, index: int, why: str) -> Fault:
+    return Fault(int(graphs.columns["line"][index]), why)
+
+
+def _with_widths(graphs: Dataset, encoding: Encoding) -> Dataset:
+    """All the graphs of a file share their widths, so a misfit is the whole file's."""
     found = node_layout(bool(graphs.vocabulary), graphs.features.shape[1])
     trained = node_layout(bool(encoding.vocabulary), encoding.feature_width)
     if found != trained:
         raise InputError(
             f"{graphs.where(0)}: its nodes have {found}, but the model was trained on {trained}."
-        )
-    known = [label for label in encoding.vocabulary if label not in encoding.untrained]
-    if graphs.vocabulary and (nodes := ~np.isin(graphs.vocabulary, known)[graphs.codes]).any():
-        node = int(nodes.argmax())
-        where = graphs.where(int(np.searchsorted(graphs.node_ptr, node, side="right")) - 1)
-        label = graphs.vocabulary[graphs.codes[node]]
-        # Another element is no spelling of this one.
-        close = (
-            []
-            if "smiles" in graphs.columns or label in encoding.untrained
-            else difflib.get_close_matches(label, known, 1, 0.8)
-        )
-        raise InputError(
-            f"{where}: the node label {label!r} is unseen in training, so the model cannot score this graph. "
-            + (
-                f"If it is a typo for {close[0]!r}, correct it."
-                if close
-                else "Remove the graph, or train on some that have it."
-            )
         )
     if not len(graphs.edges):
         graphs = dataclasses.replace(graphs, edge_features=np.zeros((0, encoding.edge_width), np.float32))
@@ -75,32 +98,62 @@ def _encode(graphs: Dataset, encoding: Encoding) -> Dataset:
             f"{graphs.where(int((graphs.edge_counts > 0).argmax()))}: its edges have {graphs.edge_width} "
             f"features, but the model was trained on {encoding.edge_width}."
         )
-    return recode(graphs, encoding.vocabulary)
+    return graphs
 
 
-def _check_shapes(graphs: Dataset, predictor: Predictor) -> None:
-    info, family = predictor.host.plugin.info, predictor.host.run.family
-    if info.dags_only and len(cyclic := cyclic_graphs(graphs)):
-        raise InputError(
-            f"{graphs.where(cyclic[0])}: the graph has a cycle, and {info.name} takes only DAGs."
+def _unseen(graphs: Dataset, encoding: Encoding) -> Iterator[tuple[int, str]]:
+    """The graphs with a node label that no training graph had, each with the reason."""
+    known = [label for label in encoding.vocabulary if label not in encoding.untrained]
+    for code, label in enumerate(graphs.vocabulary):
+        if label in known:
+            continue
+        # Another element is no spelling of this one.
+        spelt_right = "smiles" in graphs.columns or label in encoding.untrained
+        close = [] if spelt_right else difflib.get_close_matches(label, known, 1, 0.8)
+        remedy = f"If it is a typo for {close[0]!r}, correct it." if close else "Train on some that have it."
+        why = (
+            f"the node label {label!r} is unseen in training, so the model cannot score this graph. {remedy}"
         )
+        owners = np.searchsorted(graphs.node_ptr, np.flatnonzero(graphs.codes == code), side="right") - 1
+        yield from ((index, why) for index in np.unique(owners).tolist())
+
+
+def _misshapen(graphs: Dataset, predictor: Predictor) -> Iterator[tuple[int, str]]:
+    info, family = predictor.host.plugin.info, predictor.host.run.family
     if info.families and family in SPACES:
-        for index, graph in enumerate(graphs):
-            if not SPACES[family].holds(graph):
-                raise InputError(
-                    f"{graphs.where(index)}: {info.name} takes only {family} cells, and this is none. "
-                    f"A cell has {SPACES[family].rule}."
-                )
+        why = f"{info.name} takes only {family} cells, and this is none. A cell has {SPACES[family].rule}."
+        yield from ((index, why) for index, graph in enumerate(graphs) if not SPACES[family].holds(graph))
+    if info.dags_only:
+        why = f"the graph has a cycle, and {info.name} takes only DAGs."
+        yield from ((int(index), why) for index in cyclic_graphs(graphs))
 
 
-def _score(graphs: Dataset, predictor: Predictor) -> np.ndarray:
-    """Score a batch. If the plugin fails on it, bisect the batch to name the graph at fault."""
+def _predict(graphs: Dataset, predictor: Predictor, faults: list[Fault]) -> dict[int, float]:
+    """Predictions by line. Each graph that gets none is added to `faults`."""
+    if not len(graphs):
+        return {}
+    outputs = np.concatenate([_score(graphs.subset(rows), predictor, faults) for rows in batches(graphs)])
+    finite = np.flatnonzero(np.isfinite(outputs))
+    if not len(finite):
+        return {}
+    scored = graphs.subset(finite)
+    labels = predictor.to_labels(outputs[finite], scored)
+    return dict(zip(scored.columns["line"].tolist(), labels.tolist(), strict=True))
+
+
+def _score(graphs: Dataset, predictor: Predictor, faults: list[Fault]) -> np.ndarray:
+    """Score a batch. If the plugin fails on it, bisect the batch to find the graphs at fault."""
     try:
-        return predictor.host.outputs(predictor.state, predictor.model, graphs)
+        outputs = predictor.host.outputs(predictor.state, predictor.model, graphs)
     except Exception as error:
         if len(graphs) == 1:
             cause = str(error) if isinstance(error, GnnswapError) else f"{type(error).__name__}: {error}"
             name = predictor.host.plugin.info.name
-            raise InputError(f"{graphs.where(0)}: {name} cannot score this graph. {cause}") from error
+            faults.append(_fault(graphs, 0, f"{name} cannot score this graph. {cause}"))
+            return np.full(1, np.nan)
+    else:
+        why = "the model's output is not finite. Check that the features are on the training data's scale."
+        faults += [_fault(graphs, index, why) for index in np.flatnonzero(~np.isfinite(outputs)).tolist()]
+        return outputs
     halves = np.array_split(np.arange(len(graphs)), 2)
-    return np.concatenate([_score(graphs.subset(half), predictor) for half in halves])
+    return np.concatenate([_score(graphs.subset(half), predictor, faults) for half in halves])

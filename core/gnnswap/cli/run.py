@@ -1,5 +1,6 @@
 """`gnnswap run`"""
 
+import dataclasses
 import itertools
 import json
 from collections.abc import Mapping
@@ -12,7 +13,7 @@ from click.core import ParameterSource
 from gnnswap.api import plan_runs, run_plan
 from gnnswap.cli import parameters
 from gnnswap.cli.outcomes import print_records
-from gnnswap.data.info import FileOptions
+from gnnswap.data.info import SPLIT_RULES, FileOptions
 from gnnswap.execute.engine import Engine
 from gnnswap.options import parse_pairs
 from gnnswap.plan.request import Plan, Request
@@ -38,6 +39,13 @@ _REPEATED = ("target", "train_size", "epochs")
 @click.option("--lower-is-better", is_flag=True, help="For a file: its target is a cost or an error.")
 @parameters.once("--split-column", metavar="NAME", help="For a file: holds train, validation or test.")
 @parameters.once("--group-column", metavar="NAME", help="For a file: graphs of a group stay on one side.")
+@parameters.once(
+    "--split-by",
+    type=click.Choice(SPLIT_RULES),
+    help="For a file: test on unseen scaffolds, or on the largest graphs.",
+)
+@parameters.once("--molecule-column", metavar="NAME", help="For a file: holds the SMILES.")
+@click.option("--skip-faulty", is_flag=True, help="For a file: leave out faulty rows instead of stopping.")
 @click.option(
     "--train-size",
     multiple=True,
@@ -96,7 +104,9 @@ def _request(given: Mapping[str, Any]) -> Request:
         **{key: given[key] for key in ("plugins", "layers", "datasets", "target", "train_target")},
         seeds=given["seeds"] or (0,),
         overrides=parse_pairs([*given["pairs"], *flags]),
-        file_options=FileOptions(given["lower_is_better"], given["split_column"], given["group_column"]),
+        file_options=FileOptions(
+            **{field.name: given[field.name] for field in dataclasses.fields(FileOptions)}
+        ),
     )
 
 

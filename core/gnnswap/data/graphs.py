@@ -51,6 +51,8 @@ class Dataset:
     """Other per-graph values. `split` (train, validation, test) and `group` decide the split."""
     place: str = ""
     """For graphs from a user's file, what precedes `columns["line"]` in a message: `nets.csv, line`."""
+    notes: tuple[str, ...] = ()
+    """For graphs from a user's file, what became of its rows, such as how many had no label."""
 
     @classmethod
     def from_graphs(

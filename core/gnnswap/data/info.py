@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from gnnswap.data.targets import DataFile, Target
-from gnnswap.errors import InputError
+from gnnswap.errors import InputError, unknown
 from gnnswap.pointers import Pointer
 
 if TYPE_CHECKING:
     from gnnswap.data.equations import Equation
+
+SPLIT_RULES = ("scaffold", "size")
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,14 @@ class FileOptions:
     lower_is_better: bool = False
     split_column: str | None = None
     group_column: str | None = None
+    split_by: str | None = None
+    """One of `SPLIT_RULES`."""
+    molecule_column: str | None = None
+    skip_faulty: bool = False
+
+    def __post_init__(self) -> None:
+        if self.split_by not in (None, *SPLIT_RULES):
+            raise unknown("split_by", str(self.split_by), SPLIT_RULES)
 
 
 @dataclass(frozen=True)

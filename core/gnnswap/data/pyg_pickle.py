@@ -1,4 +1,4 @@
-"""Reading a `torch.save`d list of PyG `Data` without running it."""
+"""Reading a `torch.save`d list of PyG `Data`, or a saved `InMemoryDataset`, without running it."""
 
 import pickle
 import re
@@ -12,6 +12,7 @@ import torch
 from numpy._core import multiarray
 from torch_geometric.data import Data
 
+from gnnswap.data.collated import separated
 from gnnswap.errors import InputError
 
 MAX_NESTING = 4
@@ -46,6 +47,7 @@ _ALLOWED: tuple[Any, ...] = (
     # A storage caches which attributes are per node or per edge, in a `defaultdict(set)` keyed by these.
     (lambda value: value, "torch_geometric.data.storage.AttrType"),
     (lambda factory: {}, "collections.defaultdict"),
+    (_Inert, "builtins.dict"),  # the factory of the defaultdict that holds an InMemoryDataset's slices
     # numpy's own constructors would let a file lay an array of pointers over bytes of its choice.
     *((multiarray.scalar, f"numpy.{core}.multiarray.scalar") for core in ("core", "_core")),
     *((lambda *_: np.empty(0), f"numpy.{core}.multiarray._reconstruct") for core in ("core", "_core")),
@@ -72,7 +74,20 @@ def read_data_list(path: Path) -> list[Any]:
         raise InputError(f"Cannot read {path}: it is damaged, or torch.save did not write it.") from error
     if not isinstance(content, list | tuple):
         raise InputError(f"{path} holds {_kind(content)}. {_REMEDY}")
+    if _is_collated(content):
+        joined, slices = content[:2]
+        return separated(joined if isinstance(joined, dict) else _attributes(joined, path), slices, path)
     return list(_revive(content, path, 0, {}))
+
+
+def _is_collated(content: list[Any] | tuple[Any, ...]) -> bool:
+    """An `InMemoryDataset` saves its joined graphs and their slices, and may add its sizes and class."""
+    return (
+        2 <= len(content) <= 4
+        and isinstance(content[0], dict | _SavedData)
+        and (content[1] is None or isinstance(content[1], dict))
+        and isinstance(content, tuple)
+    )
 
 
 @contextmanager
@@ -117,14 +132,20 @@ def _revive(item: Any, path: Path, depth: int, done: dict[int, Any]) -> Any:
 
 def _as_data(saved: _SavedData, path: Path) -> Data:
     data = Data()
+    for name, value in _attributes(saved, path).items():
+        if name != "_num_nodes":
+            data["num_nodes" if name == "__num_nodes__" else name] = value
+    return data
+
+
+def _attributes(saved: _SavedData, path: Path) -> dict[str, Any]:
     try:
         # PyG 1 kept the attributes on the object itself, and PyG 2 keeps them in a storage.
-        attributes = saved.state["_store"].state["_mapping"] if "_store" in saved.state else saved.state
-        for name, value in attributes.items():
-            data["num_nodes" if name == "__num_nodes__" else name] = value
+        store = saved.state["_store"].state if "_store" in saved.state else {"_mapping": saved.state}
+        attributes = {str(name): value for name, value in store["_mapping"].items()}
     except (AttributeError, KeyError) as error:
         raise InputError(f"Cannot read {path}: a Data in it is damaged.") from error
-    return data
+    return {**attributes, "_num_nodes": store.get("_num_nodes")}
 
 
 def _kind(item: object) -> str:

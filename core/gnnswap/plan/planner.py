@@ -144,8 +144,8 @@ def _tasks(
     has_file = any(describe(name, request.file_options).path for name in request.datasets)
     if request.file_options != FileOptions() and not has_file:
         raise InputError(
-            "--lower-is-better, --split-column and --group-column describe a data file of your own. "
-            "Named data sets declare these themselves."
+            "--lower-is-better, --split-by, --skip-faulty and the options that name a column "
+            "describe a data file of your own. Named data sets declare these themselves."
         )
     for plugin in plugins:
         for name in request.datasets or [plugin.info.default_dataset]:

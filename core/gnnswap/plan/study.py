@@ -14,7 +14,8 @@ from gnnswap.plan.request import Request
 MAX_BYTES = 1 << 20
 
 _NAMES = ("plugins", "datasets", "layers")
-_TEXTS = ("target", "train_target", "split_column", "group_column")
+_TEXTS = ("target", "train_target", "split_column", "group_column", "split_by", "molecule_column")
+_FILE_KEYS = tuple(field.name for field in dataclasses.fields(FileOptions))
 _TASK_KEYS = (
     *_NAMES,
     *_TEXTS,
@@ -24,6 +25,7 @@ _TASK_KEYS = (
     "match_params",
     "fast",
     "lower_is_better",
+    "skip_faulty",
     "set",
 )
 
@@ -57,7 +59,7 @@ def study_requests(table: Mapping[str, Any], name: str, folder: Path) -> list[Re
             target=keys.get("target"),
             train_target=keys.get("train_target"),
             overrides=keys["set"],
-            file_options=FileOptions(keys.get("lower_is_better", False), *map(keys.get, _TEXTS[2:])),
+            file_options=FileOptions(**{key: keys[key] for key in _FILE_KEYS if key in keys}),
             comparisons=shared.get("comparisons", ()),
             origin=origin,
         )

@@ -84,26 +84,33 @@ def test_stdout_is_csv_alone_and_ids_stay_text(cli, run, tmp_path):
 @pytest.mark.parametrize(
     ("records", "message"),
     [
-        (
-            [PAIR, {**PAIR, "nodes": ["read", "sorts"]}],
-            "line 2: the node label 'sorts' is unseen in training",
-        ),
         ([{**PAIR, "nodes": [[1], [2]]}], "line 1: its nodes have no label and 1 features, but the model"),
         (
             [{**PAIR, "edge_features": [[1]]}],
             "line 1: its edges have 1 features, but the model was trained on 0",
         ),
-        ([PAIR, {**PAIR, "edges": [[0, 1], [1, 0]]}], "line 2: the graph has a cycle"),
-        (
-            [PAIR, PAIR, chain(9, nodes=["map"] * 9), PAIR],
-            "line 3: picky cannot score this graph. IndexError",
-        ),
     ],
 )
-def test_a_graph_that_does_not_fit_has_its_line(cli, run, tmp_path, records, message):
+def test_a_file_of_another_encoding_is_refused(cli, run, tmp_path, records, message):
     result = cli("predict", run, write(tmp_path / "new.jsonl", records), status=2)
     assert f"new.jsonl, {message}" in result.stderr
     assert not result.stdout
+
+
+def test_a_row_that_cannot_be_scored_gets_a_blank_and_a_reason(cli, run, tmp_path):
+    bad = {
+        "'Read' is unseen in training": {**PAIR, "nodes": ["Read", "write"]},
+        "leads to no node": {**PAIR, "edges": [[0, 2]]},
+        "has a cycle": {**PAIR, "edges": [[0, 1], [1, 0]]},
+        "picky cannot score this graph. IndexError": chain(9, nodes=["map"] * 9),
+    }
+    result = cli("predict", run, write(tmp_path / "new.jsonl", [*bad.values(), PAIR]), "--best-first")
+    good, *others = rows(result.stdout)
+    alone = by_id(cli("predict", run, write(tmp_path / "one.jsonl", [PAIR])).stdout)
+    assert (good["id"], float(good["prediction"]), good["reason"]) == ("4", pytest.approx(alone["0"]), "")
+    for row, reason in zip(others, bad, strict=True):
+        assert reason in row["reason"] and not row["prediction"]
+    assert "new.jsonl, line 3: the graph has a cycle" in result.stderr
 
 
 def test_a_folder_must_name_one_run(cli, tmp_path):
@@ -116,13 +123,16 @@ def test_a_folder_must_name_one_run(cli, tmp_path):
 
 def test_molecules_with_no_bonds_fit_a_model_with_edge_features(cli, train, tmp_path):
     pytest.importorskip("rdkit")
-    path = write(tmp_path / "m.csv", "smiles,y\n" + "".join(f"{'C' * n}=O,{n}\n" for n in range(1, 16)))
-    (record,) = train("--dataset", path, "--layer", "gen", "--epochs", 2)
+    path = write(tmp_path / "m.csv", "drawn,y\n" + "".join(f"{'C' * n}=O,{n}\n" for n in range(1, 16)))
+    (record,) = train("--dataset", path, "--molecule-column", "drawn", "--layer", "gen", "--epochs", 2)
     found = rows(
         cli("predict", record["path"], write(tmp_path / "new.csv", "smiles\nC\nO\n"), "--best-first").stdout
     )
     assert {row["smiles"] for row in found} == {"C", "O"}
     assert float(found[0]["prediction"]) > float(found[1]["prediction"])
+    none = cli("predict", record["path"], write(tmp_path / "bad.csv", "drawn\nC1C\nC[Pb]C\n"), status=2)
+    assert [(row["smiles"], row["prediction"]) for row in rows(none.stdout)] == [("C1C", ""), ("C[Pb]C", "")]
+    assert "not a valid SMILES" in none.stdout and "'Pb' is unseen in training" in none.stdout
 
 
 @pytest.mark.checkout("pinat")

@@ -8,7 +8,8 @@ from types import MappingProxyType
 from gnnswap.data import nb101_files
 from gnnswap.data.graphs import Graph
 from gnnswap.data.sets import nb201
-from gnnswap.data.user.rows import BadRow, folded, shown
+from gnnswap.data.user.faults import BadRow
+from gnnswap.data.user.rows import folded, shown
 from gnnswap.errors import unknown
 
 _NB101_NODES, _NB101_EDGES = 7, 9

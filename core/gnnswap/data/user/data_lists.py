@@ -1,7 +1,6 @@
-"""A `.pt` file that holds a list of PyG `Data`."""
+"""A `.pt` file that holds a list of PyG `Data`, or an `InMemoryDataset`."""
 
 import math
-import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -14,31 +13,32 @@ from torch_geometric.data import Data
 from gnnswap.data.graphs import Graph
 from gnnswap.data.pyg_pickle import read_data_list
 from gnnswap.data.user import limits
+from gnnswap.data.user.faults import BadRow, Fault, attempt
+from gnnswap.data.user.graph_columns import GraphColumn
 from gnnswap.data.user.numbers import NotALabel
 from gnnswap.data.user.packing import check_node_count
-from gnnswap.data.user.rows import BadRow, FileRows, GraphRow, at, column_names, shown
+from gnnswap.data.user.rows import FileRows, GraphRow, column_names, shown
 from gnnswap.errors import InputError
 
 
-def read_pt(path: Path) -> FileRows:
-    return FileRows(place := f"{path}, item", _rows(path, place))
+def read_pt(path: Path, column: GraphColumn) -> FileRows:
+    if column.named:
+        raise InputError(f"{path} holds its graphs as tensors, so --molecule-column does not apply to it.")
+    return FileRows(f"{path}, item", _rows(path))
 
 
-def _rows(path: Path, place: str) -> Iterator[GraphRow]:
-    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > limits.FILE_BYTES:
-            raise InputError(f"{path} unpacks to more than the limit of {limits.FILE_BYTES:,} bytes.")
+def _rows(path: Path) -> Iterator[GraphRow | Fault]:
+    limits.check_archive(path)
     items = read_data_list(path)
     # Tensors can share their storage, so a small file can hold a huge number of values.
     if len(items) > limits.LINES or sum(map(_size, items)) > limits.VALUES:
         raise InputError(f"{path} is over the limit of {limits.LINES:,} graphs or {limits.VALUES:,} numbers.")
     not_a_label = _why_y_is_no_label([data for data in items if isinstance(data, Data)])
     for position, data in enumerate(items):
-        with at(place, position):
-            if not isinstance(data, Data):
-                raise BadRow("it is a list, not a Data. Save one flat list.")
-            row = _row(position, data, not_a_label)
-        yield row
+        if isinstance(data, Data):
+            yield attempt(position, {"id": data.get("id")}, _row, position, data, not_a_label)
+        else:
+            yield Fault(position, "it is a list, not a Data. Save one flat list.")
 
 
 def _why_y_is_no_label(items: list[Data]) -> NotALabel | None:

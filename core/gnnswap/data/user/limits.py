@@ -1,7 +1,7 @@
-"""How large a user's file may be, and reading its lines within those limits."""
+"""How large a user's file may be."""
 
-from collections.abc import Iterator
-from functools import partial
+import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 from gnnswap.errors import InputError
@@ -21,31 +21,17 @@ VALUES = 2_000_000_000
 """Numbers in all the graphs together, with each node label counted as its one-hot row."""
 
 
-def read_lines(path: Path) -> Iterator[str]:
-    """Each line, ending in a line feed however the file ends it."""
-    _count_lines(path)
-    # Bytes that are not UTF-8 are let through, so that the message can give their line.
-    with path.open(encoding="utf-8-sig", errors="surrogateescape") as stream:
-        for number, line in enumerate(iter(partial(stream.readline, LINE_CHARACTERS + 1), ""), 1):
-            if len(line) > LINE_CHARACTERS:
-                raise InputError(
-                    f"{path}, line {number}: it is over the limit of {LINE_CHARACTERS:,} characters."
-                )
-            try:
-                line.encode()
-            except UnicodeEncodeError:
-                raise InputError(
-                    f"{path}, line {number}: it is not UTF-8 text. Save the file as UTF-8; "
-                    'a spreadsheet calls that "CSV UTF-8".'
-                ) from None
-            yield line
+def check_lines(path: Path, count: int) -> None:
+    if count > LINES:
+        raise InputError(f"{path} has more lines or rows than the limit of {LINES:,}. Use a sample.")
 
 
-def _count_lines(path: Path) -> None:
-    """Counting takes a moment, where parsing up to the limit would take minutes."""
-    feeds = returns = 0
-    with path.open("rb") as stream:
-        for block in iter(partial(stream.read, 2**20), b""):
-            feeds, returns = feeds + block.count(b"\n"), returns + block.count(b"\r")
-            if max(feeds, returns) > LINES:
-                raise InputError(f"{path} has more lines than the limit of {LINES:,}. Use a sample.")
+def check_unpacked(path: Path, size: int) -> None:
+    if size > FILE_BYTES:
+        raise InputError(f"{path} unpacks to more than the limit of {FILE_BYTES:,} bytes. Use a sample.")
+
+
+def check_archive(path: Path) -> None:
+    """For formats that are zip files inside."""
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        check_unpacked(path, sum(member.file_size for member in archive.infolist()))

@@ -10,7 +10,8 @@ import numpy as np
 
 from gnnswap.data.graphs import Graph
 from gnnswap.data.user import limits
-from gnnswap.data.user.rows import BadRow, shown
+from gnnswap.data.user.faults import BadRow
+from gnnswap.data.user.rows import shown
 from gnnswap.errors import Unavailable
 
 FAMILY = "molecules"
@@ -40,15 +41,46 @@ def inchi_key(text: str) -> str:
         return Chem.MolToInchiKey(molecule) or Chem.MolToSmiles(molecule)
 
 
-def _molecule(text: str) -> Any:
+def scaffold(text: str) -> str:
+    """The Bemis-Murcko scaffold. That is empty for every molecule with no ring, so those get their shape."""
+    from rdkit.Chem import rdMolHash
+
+    chem, base = rdkit()
+    molecule = _molecule(text)
+    chem.RemoveStereochemistry(molecule)
+    with base.BlockLogs():
+        # A counter-ion or a solvent is not the molecule.
+        largest = max(
+            chem.GetMolFrags(molecule, asMols=True),
+            key=lambda part: (part.GetRingInfo().NumRings() > 0, part.GetNumHeavyAtoms()),
+        )
+        for atom in largest.GetAtoms():
+            atom.SetIsotope(0)
+            atom.SetAtomMapNum(0)
+        rings = chem.MolToSmiles(chem.MurckoDecompose(largest))
+        return rings or rdMolHash.MolHash(largest, rdMolHash.HashFunction.AnonymousGraph)
+
+
+def rdkit() -> tuple[Any, Any]:
+    """RDKit's modules `Chem` and `rdBase`."""
     try:
         from rdkit import Chem, rdBase
     except ImportError as error:
-        raise Unavailable("Reading SMILES needs RDKit: pip install rdkit") from error
+        raise Unavailable("Reading molecules needs RDKit: pip install rdkit") from error
+    return Chem, rdBase
 
+
+def why_invalid(unchecked: Any) -> str:
+    """For a molecule that was read without sanitising, or `None` if even that failed."""
+    problems = () if unchecked is None else rdkit()[0].DetectChemistryProblems(unchecked)
+    return problems[0].Message().strip() if problems else "its syntax is wrong"
+
+
+def _molecule(text: str) -> Any:
+    Chem, rdBase = rdkit()
     if len(text) > limits.SMILES_CHARACTERS:
         raise BadRow(f"the SMILES has {len(text):,} characters; the limit is {limits.SMILES_CHARACTERS:,}.")
-    text, name = _without_name(text)
+    text, name = without_name(text)
     # RDKit would stop at such a character, and give the molecule that precedes it.
     if stray := re.search("[^ -~]", text):
         raise BadRow(
@@ -62,13 +94,11 @@ def _molecule(text: str) -> Any:
             )
         if (molecule := Chem.MolFromSmiles(text)) is not None and molecule.GetNumAtoms():
             return molecule
-        unchecked = Chem.MolFromSmiles(text, sanitize=False)
-        problems = () if unchecked is None else Chem.DetectChemistryProblems(unchecked)
-    cause = problems[0].Message().strip() if problems else "its syntax is wrong"
+        cause = why_invalid(Chem.MolFromSmiles(text, sanitize=False))
     raise BadRow(f"{shown(text)} is not a valid SMILES: {cause}. Correct it, or remove the row.")
 
 
-def _without_name(text: str) -> tuple[str, str]:
+def without_name(text: str) -> tuple[str, str]:
     """The SMILES with any CXSMILES extension, and the name that follows them."""
     smiles, extension, name = re.fullmatch(r"([^ \t|]*)[ \t]*(\|[^|]*\|)?(.*)", text, re.DOTALL).groups()  # type: ignore[union-attr]
     return f"{smiles} {extension}" if extension else smiles, name.strip()

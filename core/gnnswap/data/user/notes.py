@@ -15,6 +15,7 @@ _MOST_NAMED = 10
 
 def file_notes(info: DatasetInfo, dataset: Dataset) -> Iterator[str]:
     """`dataset` holds the targets that are in use."""
+    yield from dataset.notes
     used = set()
     for name in dataset.targets:
         used |= {term.name for term in equation.terms} if (equation := info.equation(name)) else {name}

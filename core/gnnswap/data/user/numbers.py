@@ -7,9 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gnnswap.data.user.faults import BadRow
 from gnnswap.data.user.rows import is_blank, shown
 from gnnswap.errors import InputError
 
+_NO_VALUE = ("na", "n/a", "#n/a", "<na>", "nan", "null", "none")
 _OTHER_MARK = {".": ",", ",": "."}
 _GAPS = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
 _SPELLINGS = {
@@ -44,6 +46,19 @@ def could_be_labels(cells: Sequence[object]) -> bool:
     return 2 * alike >= len(given) > 0
 
 
+def is_missing(cell: object) -> bool:
+    """Blank, or one of the ways in which programs write that there is no value."""
+    return is_blank(cell) or (isinstance(cell, str | float) and str(cell).strip().lower() in _NO_VALUE)
+
+
+def check_label(cell: object, name: str) -> None:
+    readings = (_read(_split_unit(cell)[0], mark) for mark in _SPELLINGS)
+    if not any(number is not None and math.isfinite(number) for number in readings):
+        raise BadRow(
+            f"the label {name} is {shown(cell)}, not a finite number. Write it like -1234.5, or leave it out."
+        )
+
+
 def is_number(value: object) -> bool:
     return any(_read(value, mark) is not None for mark in _SPELLINGS)
 
@@ -55,19 +70,9 @@ def has_decimal_comma(value: object) -> bool:
 def read_labels(
     cells: Sequence[object], name: str, where: Callable[[int], str], semicolons: bool, commas_seen: bool
 ) -> np.ndarray:
-    """One finite number a cell. `commas_seen` says that some column of the file has decimal commas."""
+    """For cells that pass `check_label`. `commas_seen` says that some column has decimal commas."""
     numbers = _without_unit(cells, name, where)
     point, comma = ([_read(cell, mark) for cell in numbers] for mark in ".,")
-    for index, (cell, *readings) in enumerate(zip(cells, point, comma, strict=True)):
-        if isinstance(cell, NotALabel):
-            raise InputError(f"{where(index)}: {cell.why}")
-        if is_blank(cell):
-            raise InputError(f"{where(index)}: the label {name} is missing. Fill it in, or remove the graph.")
-        if not any(number is not None and math.isfinite(number) for number in readings):
-            raise InputError(
-                f"{where(index)}: the label {name} is {shown(cell)}, not a finite number. "
-                "Write it like -1234.5, or remove the graph."
-            )
     if None in point and None in comma:
         first, second = sorted((point.index(None), comma.index(None)))
         raise InputError(

@@ -2,55 +2,108 @@
 
 import dataclasses
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from gnnswap.data.graphs import Dataset, Graph
 from gnnswap.data.user import limits
-from gnnswap.data.user.rows import BadRow, GraphRow, as_name, at, folded, is_blank, shown
+from gnnswap.data.user.faults import BadRow, Fault, attempt, listing
+from gnnswap.data.user.rows import FileRows, GraphRow, as_name, folded, is_blank, shown
 from gnnswap.errors import InputError
-from gnnswap.text import terminal_text
+from gnnswap.text import counted, terminal_text
 
 _LARGEST = float(np.finfo(np.float32).max)
 
 
-def pack(rows: Iterable[GraphRow], file: str, place: str) -> tuple[Dataset, list[Mapping[str, object]]]:
-    """The graphs, with no targets yet, and each one's other values."""
-    checker = _Checker(place.rpartition(" ")[2])
+@dataclass(frozen=True, eq=False)
+class Packed:
+    graphs: Dataset
+    """They have no targets yet."""
+    values: list[Mapping[str, object]]
+    """Each graph's other values."""
+    spelt_as: frozenset[str]
+    """Each `GraphRow.spelt_as` that occurs."""
+    faults: tuple[Fault, ...]
+    names: Mapping[int, str]
+    """By line, each row's id as the file has it, or else its position. Faulty rows have one too."""
+
+
+def pack(file: FileRows, path: str, check_spelling: bool) -> Packed:
+    checker = _Checker(file.place, check_spelling)
     values: list[Mapping[str, object]] = []
+    faults: list[Fault] = []
+    names: dict[int, str] = {}
+    lines: list[int] = []
     unused: dict[str, None] = {}
+    spelt_as: set[str] = set()
 
     def graphs() -> Iterator[Graph]:
-        for row in rows:
-            with at(place, row.line):
-                graph = checker.admit(row)
-            values.append(row.values)
-            unused.update(dict.fromkeys(row.unused))
-            yield graph
+        for position, row in enumerate(file.rows):
+            name = attempt(row.line, row.values, _name, row.values.get("id"), position)
+            names[row.line] = str(position) if isinstance(name, Fault) else name
+            if isinstance(row, Fault):
+                faults.append(row)
+            elif isinstance(name, Fault):
+                faults.append(name)
+            elif fault := attempt(row.line, row.values, checker.admit, row):
+                faults.append(fault)
+            else:
+                values.append(row.values)
+                lines.append(row.line)
+                unused.update(dict.fromkeys(row.unused))
+                spelt_as.add(row.spelt_as)
+                yield row.graph
         if not values:
-            raise InputError(f"{file} holds no graphs.")
+            raise InputError(listing(file.place, faults) or f"{path} holds no graphs.")
 
     dataset = Dataset.from_graphs(graphs())
     if unused:
-        note = f"{file}: not part of a graph, so not used: {shown(list(unused))[1:-1]}."
+        note = f"{path}: not part of a graph, so not used: {shown(list(unused))[1:-1]}."
         logging.getLogger(__name__).warning(terminal_text(note))
-    lines = np.fromiter(checker.id_lines.values(), np.int64)
-    return dataclasses.replace(dataset, columns={"line": lines}, place=place), values
+    ids, notes = _unique([names[line] for line in lines])
+    columns = {"line": np.array(lines, np.int64)}
+    dataset = dataclasses.replace(dataset, ids=ids, columns=columns, place=file.place, notes=notes)
+    return Packed(dataset, values, frozenset(spelt_as), tuple(faults), names)
+
+
+def _name(given: object, position: int) -> str:
+    if is_blank(given) or (isinstance(given, float) and np.isnan(given)):
+        return str(position)
+    return as_name(str(given) if isinstance(given, float) and given % 1 > 0 else given, "the id")
+
+
+def _unique(names: list[str]) -> tuple[np.ndarray, tuple[str, ...]]:
+    """The names with their repeats numbered, and a note if there are any."""
+    taken, uses = set(names), Counter[str]()
+    ids = []
+    for name in names:
+        uses[name] += 1
+        while uses[name] > 1 and f"{name}#{uses[name]}" in taken:
+            uses[name] += 1
+        ids.append(f"{name}#{uses[name]}" if uses[name] > 1 else name)
+    repeats = len(names) - len(taken)
+    note = (
+        f"An earlier id is repeated in {counted(repeats, 'row')}; results mark those with #2, #3 and so on. "
+        "To keep rows with one id on one side of the split, use --group-column id."
+    )
+    return np.array(ids, dtype=str), (note,) if repeats else ()
 
 
 class _Checker:
     """Checks each row, alone and against those before it."""
 
-    def __init__(self, unit: str) -> None:
-        self.id_lines: dict[str, int] = {}
-        self._unit = unit
+    def __init__(self, place: str, check_spelling: bool) -> None:
+        self._place, self._unit = place, place.rpartition(" ")[2]
+        self._check_spelling = check_spelling
         self._labels: set[str] = set()
         self._spellings: dict[str, tuple[str, int]] = {}
         self._layouts: dict[str, tuple[str, int]] = {}
         self._nodes = self._edge_values = 0
 
-    def admit(self, row: GraphRow) -> Graph:
+    def admit(self, row: GraphRow) -> None:
         graph = row.graph
         nodes = len(graph.labels) or (0 if graph.features is None else len(graph.features))
         check_node_count(nodes)
@@ -59,29 +112,20 @@ class _Checker:
         edge_width = _width(graph.edge_features, "edge", len(graph.edges))
         if not (width or graph.labels):
             raise BadRow("its nodes have neither labels nor features.")
-        self._same_layout("nodes", node_layout(bool(graph.labels), width), row.line)
+        of_nodes, of_edges = (f" ({names})" if names else "" for names in row.attributes)
+        self._same_layout("nodes", node_layout(bool(graph.labels), width) + of_nodes, row.line)
         if len(graph.edges):
-            self._same_layout("edges", f"{edge_width} features", row.line)
+            self._same_layout("edges", f"{edge_width} features{of_edges}", row.line)
         for label in graph.labels:
             if label not in self._labels:
                 self._add_label(label, row.line)
         self._nodes += nodes
         self._edge_values += len(graph.edges) * (2 + edge_width)
         if self._nodes * (len(self._labels) + width) + self._edge_values > limits.VALUES:
-            raise BadRow(f"the graphs up to here are over the limit of {limits.VALUES:,} numbers.")
-        return dataclasses.replace(graph, id=self._new_id(row))
-
-    def _new_id(self, row: GraphRow) -> str:
-        given = row.values.get("id")
-        given = str(given) if isinstance(given, float) and given % 1 > 0 else given
-        name = str(len(self.id_lines)) if is_blank(given) else as_name(given, "the id")
-        if name in self.id_lines:
-            raise BadRow(
-                f"the id {shown(name)} is already that of {self._unit} {self.id_lines[name]}. "
-                "Give each graph its own id, or give none, and they are numbered from 0."
+            raise InputError(
+                f"{self._place} {row.line}: the graphs up to here are over the limit of "
+                f"{limits.VALUES:,} numbers."
             )
-        self.id_lines[name] = row.line
-        return name
 
     def _same_layout(self, kind: str, layout: str, line: int) -> None:
         first, first_line = self._layouts.setdefault(kind, (layout, line))
@@ -93,17 +137,18 @@ class _Checker:
 
     def _add_label(self, label: str, line: int) -> None:
         if len(self._labels) == limits.NODE_LABELS:
-            raise BadRow(
-                f"there are more node labels than the limit of {limits.NODE_LABELS:,}. "
+            raise InputError(
+                f"{self._place} {line}: there are more node labels than the limit of {limits.NODE_LABELS:,}. "
                 "A label is a node's kind, not its name."
             )
-        self._labels.add(label)
         other, other_line = self._spellings.setdefault(folded(label), (label, line))
-        if other != label and len(label) > 2:  # in symbols, case has meaning: c and C, Co and CO
+        # In symbols, case has meaning: c and C, Co and CO.
+        if self._check_spelling and other != label and len(label) > 2:
             raise BadRow(
                 f"the node label {shown(label)} looks like {shown(other)} of {self._unit} {other_line}. "
                 "Spell them alike, or rename one if they are different kinds."
             )
+        self._labels.add(label)
 
 
 def check_node_count(nodes: int) -> None:
@@ -140,9 +185,9 @@ def _width(features: np.ndarray | None, kind: str, count: int) -> int:
 
 
 def recode(graphs: Dataset, vocabulary: Sequence[str]) -> Dataset:
-    """The same graphs with their labels numbered by `vocabulary`, which must hold all of them."""
+    """The same graphs with their labels numbered by `vocabulary`, which must hold all that occur."""
     if not graphs.vocabulary:
         return graphs
     code_of = {label: code for code, label in enumerate(vocabulary)}
-    codes = np.array([code_of[label] for label in graphs.vocabulary], np.int32)[graphs.codes]
+    codes = np.array([code_of.get(label, -1) for label in graphs.vocabulary], np.int32)[graphs.codes]
     return dataclasses.replace(graphs, vocabulary=tuple(vocabulary), codes=codes)

@@ -11,18 +11,28 @@ from gnnswap.data.graphs import Dataset
 from gnnswap.data.sets import nb201
 from gnnswap.data.user import limits, molecules
 from gnnswap.data.user.cells import SPACES
-from gnnswap.data.user.numbers import has_decimal_comma, read_labels
+from gnnswap.data.user.faults import Fault, listing
+from gnnswap.data.user.graph_columns import GraphColumn
+from gnnswap.data.user.numbers import check_label, has_decimal_comma, read_labels
 from gnnswap.data.user.packing import pack, recode
-from gnnswap.data.user.rows import FileRows
+from gnnswap.data.user.rows import FileRows, at
+from gnnswap.data.user.text_files import COMPRESSIONS, format_suffix
 from gnnswap.errors import InputError
 from gnnswap.pointers import resolve
 
-READERS: Mapping[str, str] = {
-    **dict.fromkeys((".jsonl", ".ndjson", ".json"), "gnnswap.data.user.jsonl:read_jsonl"),
-    **dict.fromkeys((".csv", ".tsv"), "gnnswap.data.user.sheets:read_sheet"),
-    **dict.fromkeys((".pt", ".pth"), "gnnswap.data.user.data_lists:read_pt"),
+_TEXT_READERS: Mapping[str, str] = {
+    **dict.fromkeys((".csv", ".tsv"), "sheets:read_sheet"),
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl:read_json"),
+    **dict.fromkeys((".smi", ".smiles"), "molecule_files:read_smi"),
+    ".sdf": "molecule_files:read_sdf",
 }
-"""By suffix, a function from a path to `FileRows`. Each is imported on use, as some need torch."""
+_READERS: Mapping[str, str] = {
+    **_TEXT_READERS,
+    ".xlsx": "workbooks:read_workbook",
+    ".parquet": "parquet:read_parquet",
+    **dict.fromkeys((".pt", ".pth"), "data_lists:read_pt"),
+}
+"""By suffix, a function from a path and a `GraphColumn` to `FileRows`. Some are slow to import."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,38 +42,64 @@ class GraphFile:
     values: Sequence[Mapping[str, object]]
     """Each graph's other values, as the file has them."""
     family: str
-    separator: str = ""
+    semicolons: bool
+    commas_seen: bool
+    """Whether some cell has a decimal comma."""
+    faults: tuple[Fault, ...]
+    """The rows that gave no graph."""
+    names: Mapping[int, str]
+    """By line, each row's id as the file has it, or else its position."""
 
     def cells(self, column: str) -> list[object]:
         return [values.get(column) for values in self.values]
 
     def labels(self, column: str) -> np.ndarray:
-        commas_seen = self.separator in (";", "\t") and any(
-            has_decimal_comma(cell) for values in self.values for cell in values.values() if "," in str(cell)
-        )
-        return read_labels(self.cells(column), column, self.graphs.where, self.separator == ";", commas_seen)
+        cells = self.cells(column)
+        for line, cell in zip(self.graphs.columns["line"], cells, strict=True):
+            with at(self.graphs.place, line):
+                check_label(cell, column)
+        return read_labels(cells, column, self.graphs.where, self.semicolons, self.commas_seen)
+
+    def subset(self, indices: Sequence[int]) -> "GraphFile":
+        """Encoded as a file with only these rows would be."""
+        graphs = self.graphs.subset(indices)
+        if graphs.vocabulary and self.family not in SPACES:
+            graphs = recode(graphs, [graphs.vocabulary[code] for code in np.unique(graphs.codes)])
+        return dataclasses.replace(self, graphs=graphs, values=[self.values[index] for index in indices])
 
 
 def read_graphs(path: Path) -> GraphFile:
-    """Messages name `path` as it is given."""
+    """A file in which every row must be a graph."""
+    file = read_file(path, GraphColumn())
+    if file.faults:
+        raise InputError(listing(file.graphs.place, file.faults))
+    return file
+
+
+def read_file(path: Path, column: GraphColumn, check_spelling: bool = True) -> GraphFile:
+    """The good rows and the faulty ones. Messages name `path` as it is given."""
     if not path.is_file():
         raise InputError(f"There is no data file {path}.")
-    if path.suffix.lower() not in READERS:
-        raise InputError(f"{path} is not named .jsonl, .csv or .pt. Save it in one of these formats.")
+    readers = _TEXT_READERS if path.suffix.lower() in COMPRESSIONS else _READERS
+    if (suffix := format_suffix(path)) not in readers:
+        raise InputError(
+            f"{path} is in no known format. Save it as one of {', '.join(_READERS)}. "
+            f"Text may be compressed, as {', '.join(COMPRESSIONS)}."
+        )
     size = path.stat().st_size
     if not size:
         raise InputError(f"{path} is empty.")
     if size > limits.FILE_BYTES:
         raise InputError(f"{path} has {size:,} bytes; the limit is {limits.FILE_BYTES:,}. Use a sample.")
     try:
-        return _read(path)
+        return _packed(resolve(f"{__package__}.{readers[suffix]}")(path, column), path, check_spelling)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def _read(path: Path) -> GraphFile:
-    file: FileRows = resolve(READERS[path.suffix.lower()])(path)
-    graphs, values = pack(file.rows, str(path), file.place)
+def _packed(file: FileRows, path: Path, check_spelling: bool) -> GraphFile:
+    packed = pack(file, str(path), check_spelling)
+    graphs, values = packed.graphs, packed.values
 
     family = next((name for name, space in SPACES.items() if all(map(space.holds, graphs))), "")
     # Sorting makes the encoding independent of the order of the rows.
@@ -71,8 +107,13 @@ def _read(path: Path) -> GraphFile:
     columns = dict(graphs.columns)
     if family == "nb201":
         columns["arch"] = np.array([nb201.arch_string(graph.labels[1:-1]) for graph in graphs], object)
-    elif file.separator:  # a CSV file holds either cells or molecules
+    elif packed.spelt_as == {"smiles"}:
         family = molecules.FAMILY
         columns["smiles"] = np.array([row["smiles"] for row in values], object)
     graphs = dataclasses.replace(recode(graphs, vocabulary), columns=columns)
-    return GraphFile(graphs, values, family, file.separator)
+    commas_seen = (
+        file.separator != ","
+        and "" not in packed.spelt_as
+        and any(has_decimal_comma(cell) for row in values for cell in row.values() if "," in str(cell))
+    )
+    return GraphFile(graphs, values, family, file.separator == ";", commas_seen, packed.faults, packed.names)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from gnnswap.data.graphs import Graph
 from gnnswap.data.user import limits
+from gnnswap.data.user.faults import BadRow, Fault
 from gnnswap.errors import InputError
 
 _KEYWORDS = (
@@ -35,6 +36,10 @@ class GraphRow:
     """Its single values by column, as the file has them."""
     unused: tuple[str, ...] = ()
     """Its lists and tensors that are no part of the graph."""
+    spelt_as: str = ""
+    """`arch` or `smiles`, if the graph was read from that entry of `values`."""
+    attributes: tuple[str, str] = ("", "")
+    """The names of its nodes' and its edges' inputs, in a format that names them."""
 
 
 @dataclass(frozen=True)
@@ -43,17 +48,14 @@ class FileRows:
 
     place: str
     """What precedes a row's number in a message, such as `nets.csv, line`."""
-    rows: Iterable[GraphRow]
+    rows: Iterable[GraphRow | Fault]
     separator: str = ""
     """The separator of a CSV file. Other formats have none."""
 
 
-class BadRow(Exception):
-    """The cause and the remedy. `at` adds the file and the line."""
-
-
 @contextmanager
 def at(place: str, line: int) -> Iterator[None]:
+    """For a fault that skipping a row would not cure, such as one in the header."""
     try:
         yield
     except BadRow as error:

@@ -1,12 +1,12 @@
 """The split and group columns of a user's file."""
 
 import re
-from collections.abc import Sequence
 
 import numpy as np
 
 from gnnswap.data.graphs import Dataset
-from gnnswap.data.user.rows import BadRow, as_name, at, folded, is_blank, shown
+from gnnswap.data.user.faults import BadRow
+from gnnswap.data.user.rows import as_name, folded, is_blank, shown
 from gnnswap.errors import InputError
 
 _PARTS = {
@@ -16,27 +16,19 @@ _PARTS = {
 }
 
 
-def read_split(cells: Sequence[object], name: str, graphs: Dataset) -> np.ndarray:
-    parts = [_PARTS.get(folded(cell)) if isinstance(cell, str) else None for cell in cells]
-    if None in parts:
-        index = parts.index(None)
-        found = "missing" if is_blank(cells[index]) else shown(cells[index])
-        raise InputError(
-            f"{graphs.where(index)}: {name} is {found}, but a split column holds train, validation or test."
-        )
-    return np.array(parts)
+def read_part(cell: object, name: str) -> str:
+    if not isinstance(cell, str) or folded(cell) not in _PARTS:
+        found = "missing" if is_blank(cell) else shown(cell)
+        raise BadRow(f"{name} is {found}, but a split column holds train, validation or test.")
+    return _PARTS[folded(cell)]
 
 
-def read_groups(cells: Sequence[object], name: str, graphs: Dataset) -> np.ndarray:
+def read_group(cell: object, name: str) -> str:
     """Two spellings of a name are one group, because separating them would leak test graphs."""
-    groups = []
-    for cell, line in zip(cells, graphs.columns["line"], strict=True):
-        with at(graphs.place, line):
-            if is_blank(cell) or cell != cell:
-                raise BadRow(f"{name} is missing, but every graph needs a group.")
-            group = folded(as_name(str(cell) if isinstance(cell, float) else cell, name))
-        groups.append(re.sub(r"^(-?\d+)\.0+$", r"\1", group))
-    return np.array(groups)
+    if is_blank(cell) or cell != cell:
+        raise BadRow(f"{name} is missing, but every graph needs a group.")
+    group = folded(as_name(str(cell) if isinstance(cell, float) else cell, name))
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", group)
 
 
 def check_groups_not_split(split: np.ndarray, groups: np.ndarray, graphs: Dataset) -> None:

@@ -2,7 +2,7 @@ import re
 
 import pytest
 import torch
-from torch_geometric.data import Data
+from torch_geometric.data import Data, InMemoryDataset
 
 from gnnswap.errors import InputError
 from support.graph_files import load, write
@@ -25,6 +25,26 @@ def test_a_list_reads_as_its_json_does(tmp_path):
     assert load(saved(tmp_path, *items)).checksum() == load(write(tmp_path / "g.jsonl", records)).checksum()
 
 
+@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize("counted", [False, True])
+def test_a_saved_in_memory_dataset_reads_as_its_list_does(tmp_path, count, counted):
+    nodes = [
+        {"x": None, "num_nodes": n + 2} if counted else {"x": torch.rand(n + 2, 2)} for n in range(count)
+    ]
+    items = [data(**each, id=f"g{n}", y=torch.tensor([[n, 1.0]])) for n, each in enumerate(nodes)]
+    expected = load(saved(tmp_path, *items)).checksum()
+    InMemoryDataset.save(items, str(tmp_path / "data.pt"))
+    torch.save(InMemoryDataset.collate(items), tmp_path / "older.pt")
+    assert load(tmp_path / "data.pt").checksum() == load(tmp_path / "older.pt").checksum() == expected
+
+
+def test_slices_that_do_not_fit_are_refused(tmp_path):
+    joined, slices = InMemoryDataset.collate([data(), data()])
+    torch.save((joined, {**slices, "x": torch.tensor([0, 2, 3])}), tmp_path / "data.pt")
+    with pytest.raises(InputError, match="slices do not fit"):
+        load(tmp_path / "data.pt")
+
+
 def test_a_column_of_integers_is_labels(tmp_path):
     dataset = load(saved(tmp_path, data(x=torch.tensor([[3], [5]])), data(x=None, num_nodes=3)))
     assert [graph.labels for graph in dataset] == [["3", "5"], ["node"] * 3]
@@ -38,8 +58,7 @@ def test_each_value_of_y_is_a_target(tmp_path):
 @pytest.mark.parametrize(
     ("item", "cause"),
     [
-        (data(y=None), "the label y is missing"),
-        (data(y=torch.tensor(float("nan"))), "not a finite number"),
+        (data(y=torch.tensor(float("inf"))), "not a finite number"),
         (data(edge_index=torch.tensor([[0], [2]])), "leads to no node"),
         (data(edge_index=torch.zeros(3, 2)), "shape [3, 2], not [2, edges]"),
         (data(edge_index=None), "no edge_index"),

@@ -25,8 +25,6 @@ def test_a_file_is_described(tmp_path, monkeypatch):
         ("ms", False, "unstated"),
     ]
     assert info.load(["y"], None).target("y").tolist() == [1, 2]
-    with pytest.raises(InputError, match=r"^nb201\.jsonl, line 1: the label ms is missing"):
-        info.load(["ms"], None)
 
 
 def test_duplicates_join_the_groups_that_hold_them(tmp_path):
@@ -66,7 +64,8 @@ def test_a_faulty_split_or_group_is_refused(tmp_path, columns, options, cause):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("g.xlsx", "x", r"not named \.jsonl, \.csv or \.pt"),
+        ("g.doc", "x", "in no known format"),
+        *((f"g.{suffix}", "x", "Cannot read") for suffix in ("xlsx", "parquet", "csv.gz", "csv.xz", "zip")),
         ("g.csv", "", "is empty"),
         ("g.jsonl", [chain(1), chain(2)], "line 1: the label is missing"),
     ],

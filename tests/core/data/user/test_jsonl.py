@@ -50,12 +50,9 @@ def record(**changes):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        (record(y="absent"), "the label y is missing"),
-        (record(y=None), "the label y is missing"),
-        (record(y=float("nan")), "y is nan, not a finite number"),
+        (record(y=float("inf")), "y is inf, not a finite number"),
         (record(y=True), "y is True, not a finite number"),
         (record(y=10**400), "not a finite number"),
-        (record(id="a1"), "'a1' is already that of line 1"),
         (record(id="a\x1b[2J"), "control character"),
         (record(edges=[[1, 2]]), "[1, 2] leads to no node: the nodes are numbered 0 to 1"),
         (record(edges=[[-1, 0]]), "leads to no node"),

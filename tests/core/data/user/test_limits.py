@@ -1,3 +1,4 @@
+import gzip
 import json
 
 import pytest
@@ -29,6 +30,14 @@ def test_a_file_is_read_up_to_each_limit_and_no_further(tmp_path, monkeypatch, l
     monkeypatch.setattr(limits, limit, enough - 1)
     with pytest.raises(InputError, match=f"limit (is|of) {enough - 1}"):
         load(path)
+
+
+@pytest.mark.parametrize(("limit", "value"), [("FILE_BYTES", 1000), ("LINES", 50)])
+def test_limits_hold_for_what_a_file_unpacks_to(tmp_path, monkeypatch, limit, value):
+    path = write(tmp_path / "g.jsonl.gz", gzip.compress(f"{json.dumps(RECORDS[0])}\n".encode() * 100))
+    monkeypatch.setattr(limits, limit, value)
+    with pytest.raises(InputError, match=f"limit of {value:,}"):
+        load(path, skip_faulty=True)
 
 
 def nested(tmp_path, depth):

@@ -49,7 +49,6 @@ def test_lines_above_the_header_are_mentioned_and_counted(tmp_path, caplog):
 @pytest.mark.parametrize(
     ("row", "cause"),
     [
-        (f"c,{arch(2)},", "the label y is missing"),
         (f"c,{arch(2)}", "'y' is missing"),
         (f"c,{arch(2)},#DIV/0!", "y is '#DIV/0!', not a finite number"),
         (f"c,{arch(2)},1_0", "not a finite number"),
@@ -71,10 +70,9 @@ def test_a_fault_has_its_file_line_and_cause(tmp_path, row, cause):
     [
         ("net,y\nx,1\n", "no header row with a column named arch or smiles"),
         ("arch,y\n", "holds no graphs"),
-        ("arch,smiles\n", "both an arch and a smiles"),
+        ("arch,smiles\n", "both arch and smiles could"),
+        ("mol,canonical_smiles\n", "choose with --molecule-column"),
         ("arch,y,Y\n", "'y' is there twice"),
-        (CLEAN.encode("utf-16"), "line 1: it is not UTF-8"),
-        (CLEAN.replace("b,", "\u00e9,").encode("cp1252"), "line 3: it is not UTF-8"),
     ],
 )
 def test_an_unusable_file_is_refused(tmp_path, content, cause):
