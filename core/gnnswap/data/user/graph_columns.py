@@ -56,6 +56,8 @@ def spelt_row(line: int, cells: Mapping[str, object], column: str) -> GraphRow |
     values = {**{name: cell for name, cell in cells.items() if name != column}, kind: cells[column]}
     if is_blank(text := cells[column]):
         return Fault(line, f"it has no {column}. Fill it in, or remove the row.", values)
+    if isinstance(text, list | dict):
+        return Fault(line, f'{column} holds several values. Write a graph a row, as orient="records" does.')
     values[kind] = text = str(text).strip()
     graph = attempt(line, values, parse_arch if kind == "arch" else parse_smiles, text)
     return graph if isinstance(graph, Fault) else GraphRow(line, graph, values, spelt_as=kind)

@@ -67,6 +67,11 @@ def test_a_workbook_must_have_one_sheet_of_graphs(tmp_path):
         load(tmp_path / "m.xlsx")
 
 
+def test_a_json_table_by_columns_is_refused(tmp_path):
+    with pytest.raises(InputError, match='orient="records"'):
+        load(write(tmp_path / "m.json", TABLE.to_json()))
+
+
 def test_a_smiles_list_has_ids_and_no_header(tmp_path):
     graphs = read_graphs(write(tmp_path / "m.smi", "# solvents\nCCO ethyl alcohol\nC\tCO\nO\n")).graphs
     assert (graphs.ids.tolist(), graphs.node_counts.tolist()) == (["ethyl alcohol", "CO", "2"], [3, 1, 1])
