@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from gnnswap import PluginInfo, Seam, Slot, Upstream, hookimpl
+from gnnswap import PluginInfo, Preset, Seam, Slot, Upstream, hookimpl
 from gnnswap_autobuild.recipe import OPTIONS
 from gnnswap_autobuild.references import REFERENCES
 from gnnswap_autobuild.speed import SPEED_PATCHES
@@ -39,6 +39,11 @@ def describe() -> PluginInfo:
         dags_only=True,
         check=_check,
         options=OPTIONS,
+        presets={
+            "operators": Preset(
+                recipe={"train_size": 520, "epochs": 30, "batch_size": 32, "lr": 3e-3}, shortened=True
+            )
+        },
         references=REFERENCES,
         speed_patches=SPEED_PATCHES,
     )

@@ -86,4 +86,9 @@ def presets() -> dict[str, Preset]:
         "nbasr-flowerformer": preset("nbasr"),
         # 60 genotypes, near the 58 that are 1% of the benchmark's pool.
         "nb301-surrogate": preset("nb301", 0.1),
+        # A sweep takes one step for each level of depth, and these graphs have hundreds of levels.
+        "operators": Preset(
+            recipe={"train_size": 64, "epochs": 5, "warmup_epochs": 1, "lr": 5e-3, "layers": 1, "width": 32},
+            shortened=True,
+        ),
     }

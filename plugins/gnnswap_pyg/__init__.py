@@ -43,6 +43,8 @@ def describe() -> PluginInfo:
             **dict.fromkeys(("nb201", "nbgraph", "nb101"), few_labels),
             **dict.fromkeys(_RANKED, ranks),
             "counting": Preset(recipe={"pooling": "sum"}),
+            "operators": Preset(recipe={"train_size": 520}),
+            "programs": Preset(recipe={"train_size": 200}),
         },
         file_recipe={"loss": "labels"},
         memory_mb=700,

@@ -51,8 +51,10 @@ class Dataset:
     """Other per-graph values. `split` (train, validation, test) and `group` decide the split."""
     place: str = ""
     """For graphs from a user's file, what precedes `columns["line"]` in a message: `nets.csv, line`."""
+    most_scored: int | None = None
+    """A limit on a split's test set, where scoring every other graph would take longer than training."""
     notes: tuple[str, ...] = ()
-    """For graphs from a user's file, what became of its rows, such as how many had no label."""
+    """What the loader tells the user, such as how many graphs it left out."""
 
     @classmethod
     def from_graphs(

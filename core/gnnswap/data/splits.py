@@ -1,7 +1,7 @@
 """Which graphs are trained on and which are scored."""
 
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from gnnswap.errors import GnnswapError, InputError
 PARTS = ("train", "validation", "test")
 _FEWEST = 2
 _MANY_GROUPS = 8
+_SCORING_SEED = 2**32  # no run's seed, whose first graphs would be the ones trained on
 _FEWEST_FOLDS, _MOST_FOLDS = 5, 20
 
 
@@ -49,22 +50,35 @@ def settle(proposed: Split, dataset: Dataset, size: int | float, seed: int, turn
     """`proposed`, unless the data set has a split column, or groups that `proposed` would cut.
 
     Where only a few groups would be held out, `turn` says which, so that seeds rotate through them.
+    The test set is then cut to the data set's `most_scored`.
     """
+    split = _by_columns(proposed, dataset, size, seed, turn)
+    if dataset.most_scored is None:
+        return split
+    # One order serves every seed and training size, so that their test sets overlap as far as they can.
+    order = np.random.default_rng(_SCORING_SEED).permutation(len(dataset))
+    return replace(split, test=np.sort(order[np.isin(order, split.test)][: dataset.most_scored]))
+
+
+def _by_columns(proposed: Split, dataset: Dataset, size: int | float, seed: int, turn: int | None) -> Split:
     if "split" in dataset.columns:
         pool, validation, test = (np.flatnonzero(dataset.columns["split"] == part) for part in PARTS)
         train = np.random.default_rng(seed).permutation(pool)[: train_count(size, len(pool))]
         return Split(train, test, validation)
     if "group" in dataset.columns:
-        if turn is not None and (folds := _group_folds(proposed, dataset.columns["group"])):
+        if turn is not None and (
+            folds := _group_folds(proposed, dataset.columns["group"], dataset.most_scored)
+        ):
             return _holding_out(folds[turn % len(folds)], proposed, dataset.columns["group"])
         return _around_groups(proposed, dataset.columns["group"])
     return proposed
 
 
-def _group_folds(proposed: Split, groups: np.ndarray) -> list[np.ndarray]:
+def _group_folds(proposed: Split, groups: np.ndarray, most_scored: int | None) -> list[np.ndarray]:
     """Disjoint test sets of whole groups. There are none if a random draw would hold out many groups."""
     _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     spare = len(groups) - len(proposed.train) - len(proposed.validation)
+    spare = min(spare, most_scored or spare)
     if len(sizes) * spare / len(groups) >= _MANY_GROUPS or len(sizes) > _MANY_GROUPS * _MOST_FOLDS:
         return []
     # A group with most of the graphs is always trained on.

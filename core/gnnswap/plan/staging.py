@@ -87,5 +87,5 @@ def summarise(info: DatasetInfo, dataset: Dataset, target: str, train_target: st
         labels=info.target(target).labels,
         higher_is_better=info.target(target).higher_is_better,
         train_higher_is_better=info.target(train_target).higher_is_better,
-        notes=tuple(file_notes(info, dataset)) if info.path else (),
+        notes=tuple(file_notes(info, dataset)) if info.path else dataset.notes,
     )
