@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -31,6 +33,22 @@ def test_random_splits_nest_and_follow_the_seed():
     small, large = random_split(50, 10, 3), random_split(50, 20, 3)
     assert small.train.tolist() == large.train[:10].tolist() != random_split(50, 10, 4).train.tolist()
     assert sorted([*large.train, *large.test]) == list(range(50))
+
+
+def test_a_limit_on_scoring_cuts_only_the_test_set():
+    dataset, proposed = replace(with_columns(row=range(200)), most_scored=20), random_split(200, 10, 0)
+    split = settle(proposed, dataset, 10, 0)
+    assert split.train.tolist() == proposed.train.tolist()
+    assert len(set(split.test) & set(proposed.test)) == len(split.test) == 20
+    assert split.test.max() > 100  # not the first rows, as a file may be sorted
+    assert len(set(split.test) & set(settle(random_split(200, 10, 1), dataset, 10, 1).test)) >= 10
+
+
+def test_a_limit_on_scoring_leaves_the_other_groups_to_train_on():
+    dataset = replace(grouped([20] * 13), most_scored=20)
+    splits = [settle(random_split(260, 20, seed), dataset, 20, seed, seed) for seed in range(13)]
+    assert [set(split.test // 20) for split in splits] == [{group} for group in range(13)]
+    assert min(len(set(split.train // 20)) for split in splits) > 1
 
 
 def test_a_split_column_wins():
