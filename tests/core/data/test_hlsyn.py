@@ -34,7 +34,7 @@ def small(tmp_path, monkeypatch, settings):
 
 
 def test_only_designs_of_version_18_with_a_latency_are_read(small):
-    assert (small.ids.tolist(), small.target("latency").tolist()) == (["stencil:a", "stencil:c"], [90, 20])
+    assert (small.ids.tolist(), small.target("latency").tolist()) == (["stencil:0", "stencil:2"], [90, 20])
 
 
 def test_a_design_is_its_kernels_graph(small):

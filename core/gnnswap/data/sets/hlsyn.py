@@ -57,7 +57,9 @@ def load(targets: Sequence[str], settings: Settings) -> Dataset:
     with tarfile.open(obtain(_FILE, settings)) as archive:
         files = {member.name: stream.read() for member in archive if (stream := archive.extractfile(member))}
     designs = {
-        match[1]: {name: design for name, design in json.loads(files[path]).items() if design["perf"] > 0}
+        match[1]: {
+            at: design for at, design in enumerate(json.loads(files[path]).values()) if design["perf"] > 0
+        }
         for path in sorted(files)
         if (match := _DESIGNS.fullmatch(path))
     }
@@ -65,7 +67,7 @@ def load(targets: Sequence[str], settings: Settings) -> Dataset:
     def graphs() -> Iterator[Graph]:
         for name, found in designs.items():
             kernel = _read_kernel(files[f"data/graphs/{_GRAPH_NAMES.get(name, name)}_processed_result.gexf"])
-            yield from (kernel.design(f"{name}:{key}", design["point"]) for key, design in found.items())
+            yield from (kernel.design(f"{name}:{at}", design["point"]) for at, design in found.items())
 
     latencies = [design["perf"] for found in designs.values() for design in found.values()]
     kernels = [name for name, found in designs.items() for _ in found]
