@@ -13,7 +13,7 @@ def host(plugin, *arguments, marks=()):
     ("plugin", "dataset", "overrides", "slots"),
     [
         pytest.param("pyg", "nb201", {"layers": 2}, 2, id="pyg"),
-        host("pinat", "nb201", {}, 12),
+        host("pinat", "nb201", {}, 12, marks=[pytest.mark.data("nb201", "cifar10_test")]),
         host("flowerformer", "nbgraph", {"layers": 1}, 1),
         host("autobuild", "nb201", {"num_layers": 2}, 2),
     ],

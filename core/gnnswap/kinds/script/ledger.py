@@ -156,7 +156,7 @@ class Ledger:
         self._steps += 1
         self._on_step(self._steps)
         held = self.optimisers.held(optimiser)
-        since, held.last_step = held.last_step, self._steps
+        since, held.last_step = held.last_step or self._steps - 1, self._steps
         for entry in self.entries:
             if entry.called_at >= since and entry.called and (layer := entry.called()):
                 self._follow(entry, layer, held)

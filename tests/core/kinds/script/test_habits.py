@@ -153,3 +153,8 @@ def test_a_model_that_is_built_again_to_be_tested_counts_as_trained(swap):
         "fit(a := pyg.GCNConv(5, 1)); b = pyg.GCNConv(5, 1); b.load_state_dict(a.state_dict()); b(X, EDGES)"
     )
     assert [record["departures"] for record in swap(body, "upstream", "sage")] == [[], []]
+
+
+def test_a_finished_model_is_not_missed_by_the_next_ones_optimisers(swap):
+    body = "fit(first := pyg.GCNConv(5, 1)); second = pyg.GCNConv(5, 1)\nfor split in range(4): fit(second)"
+    assert swap(body)[0]["departures"] == []
