@@ -1,5 +1,6 @@
 """The `gnnswap` command: its subcommands, and how errors reach the user."""
 
+import gc
 import pkgutil
 import signal
 import threading
@@ -84,3 +85,4 @@ class _Commands(click.Group):
 @click.version_option(package_name="gnnswap")
 def main() -> None:
     """Find out which message-passing layer is best for your graph regressor."""
+    gc.set_threshold(200_000)  # records hold many lists and no cycles, and searching them slows a report
