@@ -19,7 +19,7 @@ def install_repairs(log: Callable[[Mapping[str, Any]], None], trusted: Callable[
         old_names,
         old_pyg,
         scatter,
-        sparse,
+        sparse_package,
         trackers,
     )
     from gnnswap.compat.repairs import Repairs
@@ -28,7 +28,7 @@ def install_repairs(log: Callable[[Mapping[str, Any]], None], trusted: Callable[
     for name in ("", ".scatter", ".composite", ".utils", ".segment_csr", ".segment_coo"):
         repairs.provide(f"torch_scatter{name}", scatter.members)
     for name in ("", ".tensor", ".matmul"):
-        repairs.provide(f"torch_sparse{name}", sparse.members)
+        repairs.provide(f"torch_sparse{name}", sparse_package.members)
     repairs.provide("torch_cluster", neighbours.members)
     for part in (old_names, old_pyg, lightning):
         part.install(repairs)

@@ -1,8 +1,7 @@
-"""The common parts of `torch_sparse` in plain torch: its functions, and `SparseTensor`."""
+"""The `SparseTensor` of `torch_sparse`, in plain torch."""
 
 import builtins
 import functools
-import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,65 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from gnnswap.compat.coo import check_bounds, coalesce, eye, matches, spspmm
 from gnnswap.compat.repairs import lacking
 from gnnswap.compat.scatter import scatter
 from gnnswap.errors import GnnswapError
-
-Pair = tuple[Tensor, Any]
-
-
-def _check_bounds(row: Tensor, col: Tensor, m: int, n: int) -> None:
-    if len(row) and (row.max() >= m or col.max() >= n):
-        raise ValueError(f"An entry lies outside the sparse matrix of {m} by {n}.")
-
-
-def _matches(keys: Tensor, wanted: Tensor, size: int) -> tuple[Tensor, Tensor]:
-    """Every pair of a position in `wanted` and a position in `keys` that hold the same number."""
-    lengths = torch.bincount(keys, minlength=int(size))
-    repeats = lengths[wanted]
-    left = torch.repeat_interleave(repeats)
-    within = torch.arange(len(left), device=left.device) - (repeats.cumsum(0) - repeats)[left]
-    return left, keys.argsort(stable=True)[(lengths.cumsum(0) - lengths)[wanted][left] + within]
-
-
-def coalesce(
-    index: Tensor, value: Tensor | None, m: Any, n: Any, op: str = "add", fill_value: float | None = None
-) -> Pair:
-    """Older versions took a `fill_value`, from which each reduction started."""
-    if not index.size(1):
-        return index, value
-    m, n = (int(at.max()) + 1 if size is None else int(size) for size, at in zip((m, n), index, strict=True))
-    _check_bounds(index[0], index[1], m, n)
-    keys, position = torch.unique(index[0] * n + index[1], return_inverse=True)
-    merged = None
-    if value is not None:
-        start = None if fill_value is None else value.new_full((len(keys), *value.shape[1:]), fill_value)
-        merged = scatter(value, position, 0, start, len(keys), op)
-    return torch.stack([keys // n, keys % n]), merged
-
-
-def transpose(index: Tensor, value: Tensor | None, m: int, n: int, coalesced: bool = True) -> Pair:
-    return coalesce(index.flip(0), value, n, m) if coalesced else (index.flip(0), value)
-
-
-def eye(m: int, dtype: Any = None, device: Any = None) -> Pair:
-    return torch.arange(m, device=device).repeat(2, 1), torch.ones(m, dtype=dtype, device=device)
-
-
-def spmm(index: Tensor, value: Tensor, m: int, n: Any = None, matrix: Any = None) -> Tensor:
-    """Before version 0.4 there was no `n`."""
-    matrix = n if matrix is None else matrix
-    matrix = matrix if matrix.dim() > 1 else matrix.unsqueeze(-1)
-    return scatter(matrix.index_select(-2, index[1]) * value.unsqueeze(-1), index[0], -2, None, m)
-
-
-def spspmm(
-    indexA: Tensor, valueA: Any, indexB: Tensor, valueB: Any, m: int, k: int, n: int, coalesced: bool = False
-) -> Pair:
-    left, right = _matches(indexB[0], indexA[1], k)
-    factors = [value[at] for value, at in ((valueA, left), (valueB, right)) if value is not None]
-    products = functools.reduce(torch.mul, factors) if factors else None
-    return coalesce(torch.stack([indexA[0][left], indexB[1][right]]), products, m, n)
 
 
 class _Storage:
@@ -126,7 +70,7 @@ class SparseTensor:
         if value is not None and len(value) != len(col):
             raise ValueError(f"There are {len(value)} values for {len(col)} entries.")
         if not trust_data:
-            _check_bounds(row, col, m, n)
+            check_bounds(row, col, m, n)
         if is_sorted:
             self.storage = _Storage(row, col, value, (m, n))
             return
@@ -310,7 +254,7 @@ class SparseTensor:
         dim = range(self.dim())[dim]
         if dim > 1:
             return self.set_value(self._values().index_select(dim - 1, idx))
-        position, entries = _matches(self._index()[dim], idx, self.size(dim))
+        position, entries = matches(self._index()[dim], idx, self.size(dim))
         index, sizes = self._index()[:, entries], list(self.sparse_sizes())
         index[dim], sizes[dim] = position, len(idx)
         return SparseTensor.from_edge_index(
@@ -455,46 +399,3 @@ def cat(tensors: Sequence[SparseTensor], dim: Any) -> SparseTensor:
 
 
 _UNCOVERED = ("partition", "random_walk", "sample", "sample_adj", "saint_subgraph", "reverse_cuthill_mckee")
-_METHODS = (
-    "add fill_diag get_diag index_select masked_select_nnz matmul max mean min mul narrow permute "
-    "remove_diag set_diag sum t"
-)
-
-
-def _serve_pyg(found: dict[str, Any]) -> None:
-    """PyG was imported without `torch_sparse`, and has handed out placeholders for its names."""
-    import torch_geometric.typing as pyg
-    from torch_geometric.transforms import ToSparseTensor
-
-    placeholder, forward = pyg.SparseTensor, ToSparseTensor.forward
-    if placeholder is SparseTensor:
-        return
-    for name in (*_METHODS.split(), "cat"):
-        setattr(pyg.torch_sparse, name, staticmethod(found[name]))
-    for module in list(sys.modules.values()):
-        names = getattr(module, "__dict__", {})
-        for name in [name for name, value in names.items() if value is placeholder]:
-            names[name] = SparseTensor
-
-    @functools.wraps(forward)
-    def converting(transform: Any, data: Any) -> Any:
-        before, pyg.WITH_TORCH_SPARSE = (
-            pyg.WITH_TORCH_SPARSE,
-            True,
-        )  # elsewhere it leads to compiled operators
-        try:
-            return forward(transform, data)
-        finally:
-            pyg.WITH_TORCH_SPARSE = before
-
-    ToSparseTensor.forward = converting
-
-
-def members() -> dict[str, Any]:
-    """Also makes PyG's own layers accept this `SparseTensor`."""
-    found = {
-        **{name: getattr(SparseTensor, name) for name in _METHODS.split()},
-        **{each.__name__: each for each in (cat, coalesce, transpose, eye, spmm, spspmm, SparseTensor)},
-    }
-    _serve_pyg(found)
-    return {**found, "__version__": "0.6.18", "__getattr__": lacking("torch_sparse")}

@@ -8,7 +8,7 @@ from torch import tensor
 from torch.autograd import gradcheck
 from torch.testing import assert_close
 
-from gnnswap.compat import sparse
+from gnnswap.compat import coo, sparse
 from gnnswap.compat.sparse import SparseTensor
 from gnnswap.errors import GnnswapError
 
@@ -155,8 +155,8 @@ def test_round_trips(convert):
 
 @pytest.mark.parametrize(("op", "merged"), [("add", 6), ("mean", 3), ("min", 2), ("max", 4)])
 def test_coalesce(op, merged):
-    assert [part.tolist() for part in sparse.coalesce(*TWICE, 2, 3, op)] == [[[0, 1], [2, 1]], [5, merged]]
-    assert sparse.coalesce(TWICE[0], None, 2, 3, op)[1] is None
+    assert [part.tolist() for part in coo.coalesce(*TWICE, 2, 3, op)] == [[[0, 1], [2, 1]], [5, merged]]
+    assert coo.coalesce(TWICE[0], None, 2, 3, op)[1] is None
 
 
 def test_duplicates_stay_until_they_are_coalesced():
@@ -164,15 +164,15 @@ def test_duplicates_stay_until_they_are_coalesced():
     assert a[tensor([1])].coo()[2].tolist() == [2, 4]
     assert (a @ torch.ones(3, 1)).tolist() == [[5], [6]]
     assert SparseTensor.from_scipy(a.to_scipy()) == a.coalesce()
-    assert [part.tolist() for part in sparse.transpose(*TWICE, 2, 3)] == [[[1, 2], [1, 0]], [6, 5]]
+    assert [part.tolist() for part in coo.transpose(*TWICE, 2, 3)] == [[[1, 2], [1, 0]], [6, 5]]
 
 
 def test_the_products_of_index_and_value():
     other = torch.randn(5, 2).double()
-    assert_close(sparse.spmm(INDEX, VALUES, 4, 5, other), dense() @ other)
-    assert_close(sparse.spmm(INDEX, VALUES, m=4, n=5, matrix=other), dense() @ other)
-    assert_close(sparse.spmm(INDEX, VALUES, 4, other[:, 0]), dense() @ other[:, :1])
-    index, values = sparse.spspmm(INDEX, VALUES, INDEX.flip(0), VALUES, 4, 5, 4)
+    assert_close(coo.spmm(INDEX, VALUES, 4, 5, other), dense() @ other)
+    assert_close(coo.spmm(INDEX, VALUES, m=4, n=5, matrix=other), dense() @ other)
+    assert_close(coo.spmm(INDEX, VALUES, 4, other[:, 0]), dense() @ other[:, :1])
+    index, values = coo.spspmm(INDEX, VALUES, INDEX.flip(0), VALUES, 4, 5, 4)
     expected = (dense() @ dense().T).to_sparse()
     assert_close((index, values), (expected.indices(), expected.values()))
     assert np.array_equal(SparseTensor.eye(2, 3).to_dense(), np.eye(2, 3))
@@ -188,7 +188,7 @@ def test_no_entries():
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [
-        (lambda: sparse.coalesce(INDEX, VALUES, 4, 4), ValueError, "outside"),
+        (lambda: coo.coalesce(INDEX, VALUES, 4, 4), ValueError, "outside"),
         (lambda: SparseTensor.from_edge_index(INDEX, None, (3, 5)), ValueError, "outside"),
         (lambda: matrix(torch.ones(7)), ValueError, "7 values"),
         (lambda: matrix() @ torch.ones(6, 2), ValueError, "5 rows"),
