@@ -9,7 +9,7 @@ from gnnswap.errors import GnnswapError, HopelessScript, InputError
 from gnnswap.kinds.kind import RunKind, Worker
 from gnnswap.kinds.script.command import ScriptCommand
 from gnnswap.kinds.script.scoring import scored
-from gnnswap.kinds.script.sources import named_variables, source_hash
+from gnnswap.kinds.script.sources import read_sources
 from gnnswap.kinds.script.world import changes
 from gnnswap.plan.spec import RunSpec
 from gnnswap.progress import Progress
@@ -69,12 +69,11 @@ class ScriptRun(RunKind):
 
 def stored_runs(store: Store, command: ScriptCommand) -> Iterator[Record]:
     """The stored runs of the same source, arguments and named variables, whatever they swapped."""
-    recipe, source = command.to_recipe() | named_variables(command), source_hash(command)
+    sources = read_sources(command)
+    wanted = command.to_recipe() | sources.variables
     for folder in sorted(store.folder_of(SCRIPT_TASK, command.name).glob("*/seed*")):
         with suppress(InputError):
             record = read_record(folder)
-            if {**record.recipe, "swap": ""} == {
-                **recipe,
-                "swap": "",
-            } and record.provenance.plugin_source == source:
+            recipe = {name: value for name, value in record.recipe.items() if name != "swap"}
+            if recipe == wanted and record.provenance.plugin_source == sources.hash:
                 yield record

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from gnnswap.errors import InputError
 from gnnswap.kinds.script.command import ScriptCommand
-from gnnswap.kinds.script.sources import named_variables, source_hash
+from gnnswap.kinds.script.sources import read_sources
 from gnnswap.plan.planner import choose_layers
 from gnnswap.plan.request import PlanContext
 from gnnswap.plan.spec import RESULTS_VERSIONS, DataSummary, Provenance, RunSpec, ScriptOptions
@@ -33,6 +33,7 @@ def plan_script(
         raise InputError("With exec, --plugin takes only a FILE.py that registers layers.")
     registry, machine = Registry(plugins), context.machine(RunSpec.memory_mb)
     check_name(swap, command)
+    sources = read_sources(command)
     provenance = Provenance(
         results_version=RESULTS_VERSIONS["script"],
         versions=machine.versions,
@@ -40,11 +41,11 @@ def plan_script(
         threads=threads,
         plugin_results_version=SCRIPT_RESULTS_VERSION,
         upstream_commit=None,
-        plugin_source=source_hash(command),
+        plugin_source=sources.hash,
         data_checksum=None,
         layer_sources=(),
     )
-    recipe = {**command.to_recipe(), "swap": swap, **named_variables(command)}
+    recipe = {**command.to_recipe(), "swap": swap, **sources.variables}
     return [
         RunSpec(
             kind="script",

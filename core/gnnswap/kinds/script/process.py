@@ -71,6 +71,7 @@ class Process:
         self._watch = WorldWatch(journal, job.environment, job.hashed)
         self._redirect = Redirect(Overlay(job.own, job.shared, self._watch))
         self._shared = SharedData(*job.shared, self._redirect, journal, self._seeds.has_drawn)
+        self._shell = Shell(self._redirect, lambda text: journal.add("notes", text), job.startup)
         self._stepped_in, self._has_model = 0, False
         self._is_child = os.getpid() != job.first_process
 
@@ -92,11 +93,7 @@ class Process:
             Detector(journal, job.first_process).install()
         self._seeds.install()
         self._watch.install()
-        for part in (
-            self._shared,
-            Shell(self._redirect, lambda text: journal.add("notes", text), job.startup),
-            self._redirect,
-        ):
+        for part in (self._shared, self._shell, self._redirect):
             part.install(repairs)
         repairs.wrap(torch.nn.Module, "__init__", self._build_module)
         repairs.wrap(torch, "save", self._save)
@@ -109,7 +106,7 @@ class Process:
         folder.mkdir()
         (folder / "job").write_bytes(pickle.dumps(self._job))
         (folder / "sitecustomize.py").write_text(_HOOK.format(prefix=sys.prefix, job=str(folder / "job")))
-        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
+        self._shell.keep_startup(os.environ)
         os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
 
     def start_as_child(self) -> None:
@@ -189,20 +186,20 @@ class Process:
 
     def _is_trusted(self, file: Any) -> bool:
         """What the script gave to `torch.save` holds nothing but its own objects."""
-        path = self._redirect.resolve(getattr(file, "name", None) if hasattr(file, "read") else file)
+        path = self._redirect.path_of(file)
         is_own = path in self._journal.read("saved") and self._redirect.place(path, "r") != path
         return self._job.trust_pickles or is_own
 
     def _load(self, real: Any, f: Any, *args: Any, **kwargs: Any) -> Any:
         loaded = real(f, *args, **kwargs)
-        path = self._redirect.resolve(getattr(f, "name", None) if hasattr(f, "read") else f)
+        path = self._redirect.path_of(f)
         if path and self._redirect.place(path, "r") == path:
             self._takeover.mark_foreign(loaded)
         return loaded
 
     def _save(self, real: Any, obj: Any, f: Any, *args: Any, **kwargs: Any) -> None:
         real(obj, f, *args, **kwargs)
-        if path := self._redirect.resolve(getattr(f, "name", None) if hasattr(f, "write") else f):
+        if path := self._redirect.path_of(f):
             self._journal.add("saved", path)
 
 

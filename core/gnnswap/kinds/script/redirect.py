@@ -144,6 +144,12 @@ class Redirect:
 
         pyarrow.OSFile = subclass_like(real, __new__=opening)
 
+    def path_of(self, file: Any) -> str | None:
+        """`resolve`, for a path or an open file."""
+        return self.resolve(
+            getattr(file, "name", None) if hasattr(file, "read") or hasattr(file, "write") else file
+        )
+
     def resolve(self, given: Any) -> str | None:
         if not isinstance(given, str | bytes | os.PathLike) or not os.fspath(given):
             return None

@@ -21,7 +21,7 @@ from gnnswap.kinds.script.journal import Journal
 from gnnswap.kinds.script.overlay import Mirror
 from gnnswap.kinds.script.process import Process, Report
 from gnnswap.kinds.script.shared import WORLD, adopt, shared_mirrors
-from gnnswap.kinds.script.sources import local_sources, named_variables, source_hash
+from gnnswap.kinds.script.sources import Sources, read_sources
 from gnnswap.machine import claim_device
 from gnnswap.model.costs import cost_of
 from gnnswap.plan.request import PlanContext
@@ -49,13 +49,13 @@ def run_script(spec: RunSpec, worker: Worker) -> Measured:
     command, device = ScriptCommand.from_recipe(spec.recipe), claim_device(worker.device)
     registry = Registry(spec.files)
     registry.check_sources(None, registry.layer(spec.layer), spec.provenance.layer_sources)
-    if spec.provenance.plugin_source != source_hash(command):
+    sources = read_sources(command)
+    if spec.provenance.plugin_source != sources.hash:
         raise InputError("The source of the script has changed since this run was planned.")
-    if differing := named_variables(command).items() ^ {
-        p for p in spec.recipe.items() if p[0].startswith("$")
-    }:
+    planned = {pair for pair in spec.recipe.items() if pair[0].startswith("$")}
+    if differing := sources.variables.items() ^ planned:
         raise InputError(f"The script reads {min(differing)[0]}, which has another value on this worker.")
-    job = _job(command, worker.folder, worker.settings, spec.script.trust_pickles)
+    job = _job(command, sources, worker.folder, worker.settings, spec.script.trust_pickles)
     threads = spec.provenance.threads
     ended = _run(
         replace(
@@ -91,7 +91,7 @@ def find_swap(context: PlanContext, command: ScriptCommand, trust_pickles: bool)
     with (folder / LOG).open("wb") as log:
         os.dup2(log.fileno(), 1)
         os.dup2(log.fileno(), 2)
-    ended = _run(_job(command, folder, context.settings, trust_pickles))
+    ended = _run(_job(command, read_sources(command), folder, context.settings, trust_pickles))
     seen = ended.journal.read("layers")
     layers = [path for path, found in seen.items() if found is True] or [p for p in seen if seen[p] is False]
     if len(layers) == 1:
@@ -113,15 +113,17 @@ def find_swap(context: PlanContext, command: ScriptCommand, trust_pickles: bool)
     )
 
 
-def _job(command: ScriptCommand, folder: Path, settings: Settings, trust_pickles: bool) -> Job:
+def _job(
+    command: ScriptCommand, sources: Sources, folder: Path, settings: Settings, trust_pickles: bool
+) -> Job:
     home = str(Path.cwd())
-    key = (command.to_recipe(), source_hash(command), named_variables(command))
+    key = (command.to_recipe(), sources.hash, sources.variables)
     shared = shared_mirrors(settings.cache, home, key)
     return Job(
         command=command,
         swap=None,
         trust_pickles=trust_pickles,
-        hashed=frozenset(map(str, local_sources(command))),
+        hashed=sources.files,
         own=Mirror(folder, home),
         shared=shared,
     )

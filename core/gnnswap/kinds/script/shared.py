@@ -117,9 +117,7 @@ class SharedData:
             file = args[position]
             if hasattr(file, "flush"):
                 file.flush()
-            if path := self._redirect.resolve(
-                getattr(file, "name", None) if hasattr(file, "write") else file
-            ):
+            if path := self._redirect.path_of(file):
                 self._certain[path] = stamp(self._overlay.own.place(path))
         return result
 

@@ -43,21 +43,21 @@ class Shell:
                 args, options["shell"], options["executable"] = safe, True, None
             if options.get("cwd"):
                 options["cwd"] = self._redirect.place(options["cwd"], "r")
-            self._keep_startup(os.environ)
+            self.keep_startup(os.environ)
             if options.get("env") is not None:
-                self._keep_startup(environment := dict(options["env"]))
+                self.keep_startup(environment := dict(options["env"]))
                 options["env"] = environment
             real(process, args, *more, **options)
 
         def system(real: Any, command: str) -> int:
-            self._keep_startup(os.environ)
+            self.keep_startup(os.environ)
             return real(self._safe(command, True))
 
         repairs.wrap(os, "system", system)
         repairs.wrap(subprocess.Popen, "__init__", starting)
 
-    def _keep_startup(self, environment: MutableMapping[str, str]) -> None:
-        """A script may give its children a PYTHONPATH of its own."""
+    def keep_startup(self, environment: MutableMapping[str, str]) -> None:
+        """Put the startup folder on PYTHONPATH, which a script may replace for its children."""
         path = os.fspath(environment.get("PYTHONPATH", ""))
         if self._startup not in path.split(os.pathsep):
             environment["PYTHONPATH"] = os.pathsep.join(filter(None, [self._startup, path]))

@@ -5,6 +5,7 @@ import hashlib
 import os
 import re
 import warnings
+from dataclasses import dataclass
 from pathlib import Path
 
 from gnnswap.errors import InputError
@@ -19,18 +20,29 @@ _VARIABLE = re.compile(
 )
 
 
-def source_hash(command: ScriptCommand) -> str:
-    """Covers the script, the local modules that it imports, and settings files among its arguments."""
-    return hashlib.sha256(b"\0".join(_contents(command))).hexdigest()
-
-
-def named_variables(command: ScriptCommand) -> dict[str, str]:
+@dataclass(frozen=True)
+class Sources:
+    files: frozenset[str]
+    """The script, and the local modules that it imports."""
+    hash: str
+    """Covers those, and the settings files among its arguments."""
+    variables: dict[str, str]
     """For the recipe: the set variables that the source names, so that each value has its own runs."""
-    names = {os.fsdecode(b"".join(pair)) for text in _contents(command) for pair in _VARIABLE.findall(text)}
+
+
+def read_sources(command: ScriptCommand) -> Sources:
+    modules = local_sources(command)
+    named = [Path(argument.rpartition("=")[2]) for argument in command.arguments]
+    settings = [path for path in named if path.suffix in _SETTINGS_SUFFIXES and path.is_file()]
+    contents = [*modules.values(), *(path.read_bytes() for path in settings)]
+    names = {os.fsdecode(b"".join(pair)) for text in contents for pair in _VARIABLE.findall(text)}
     environment = dict(os.environ)
-    return {
-        f"${name}": variable_tag(name, environment) for name in sorted(names & environment.keys() - UNTRACKED)
-    }
+    tracked = sorted(names & environment.keys() - UNTRACKED)
+    return Sources(
+        frozenset(map(str, modules)),
+        hashlib.sha256(b"\0".join(contents)).hexdigest(),
+        {f"${name}": variable_tag(name, environment) for name in tracked},
+    )
 
 
 def local_sources(command: ScriptCommand) -> dict[Path, bytes]:
@@ -48,9 +60,3 @@ def local_sources(command: ScriptCommand) -> dict[Path, bytes]:
             raise InputError(f"{script} is not a Python script: {error}") from error
         modules = local_imports(imported_files(tree, script, roots), roots)
     return {script: source} | {path: path.read_bytes() for path in modules}
-
-
-def _contents(command: ScriptCommand) -> list[bytes]:
-    named = [Path(argument.rpartition("=")[2]) for argument in command.arguments]
-    settings = [path for path in named if path.suffix in _SETTINGS_SUFFIXES and path.is_file()]
-    return [*local_sources(command).values(), *(path.read_bytes() for path in settings)]
