@@ -12,13 +12,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from gnnswap.data.info import FILE_OPTIONS_ONLY, FileOptions
 from gnnswap.errors import InputError
 from gnnswap.execute.engine import Engine, Outcome
 from gnnswap.kinds.student.planning import restage, student_specs
 from gnnswap.layers.info import UPSTREAM
 from gnnswap.options import Value
 from gnnswap.plan.request import Plan, Request
-from gnnswap.plan.study import read_study, study_requests
+from gnnswap.plan.study import checked_file_options, read_study, study_requests
 from gnnswap.results.comparisons import Pair, read_comparisons, save_comparisons
 from gnnswap.results.reading import read_results
 from gnnswap.results.record import Record
@@ -33,12 +34,19 @@ if TYPE_CHECKING:
     from gnnswap.data.graphs import Dataset
 
 
-def load_dataset(name: str | Path, target: str | None = None) -> Dataset:
-    """A named data set or a file, with one target: by default its first."""
+def load_dataset(name: str | Path, target: str | None = None, **options: Any) -> Dataset:
+    """A named data set or a file, with one target: by default its first.
+
+    `options` are a study's keys about a file, such as `features=["temperature"]` or `skip_faulty=True`.
+    """
     from gnnswap.plan import staging
     from gnnswap.plugins.registry import Registry
 
-    info = Registry().dataset(str(name))
+    given = {key: value for key, value in options.items() if value is not None}
+    file_options = checked_file_options(given, "load_dataset")
+    info = Registry().dataset(str(name), file_options)
+    if file_options != FileOptions() and not info.path:
+        raise InputError(FILE_OPTIONS_ONLY)
     chosen = info.target(target or info.default_target())
     dataset = staging.load_dataset(info, (chosen.name,), Settings.from_environment())
     for text in dataset.notes:

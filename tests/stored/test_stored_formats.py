@@ -3,6 +3,7 @@
 `format-1` was written by commit 1994bb2 on tiny recipes, which each record states. Absolute paths were then
 made relative. The labels are generated. PINAT's smallest model takes 2 MB, so its folder has none.
 `packed` is `gnnswap pack` of the other folders. `format-2` has a model of heavy-tailed labels.
+`format-1-integers`, also by 1994bb2, has a model that read integer feature columns as numbers.
 """
 
 import csv
@@ -15,7 +16,9 @@ import pytest
 import torch
 
 import gnnswap
+from gnnswap.model.training_data import training_data
 from gnnswap.results.record import read_record
+from support.integer_graphs import write_integer_graphs
 
 HERE = Path(__file__).parent
 FORMAT_1 = HERE / "format-1"
@@ -58,6 +61,14 @@ def test_a_stored_model_gives_its_stored_predictions(cli, name):
 
 def test_so_does_one_of_format_2(cli):
     assert_predicts_as_stored(cli, HERE / "format-2/log-labels", PIPELINES)
+
+
+def test_a_model_of_format_1_still_reads_integers_as_numbers(cli, settings, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run = HERE / "format-1-integers"
+    assert_predicts_as_stored(cli, run, write_integer_graphs(tmp_path / "integers.pt"))
+    dataset = training_data(read_record(run).spec, settings).dataset
+    assert (dataset.node_width, dataset.edge_width) == (2, 2)
 
 
 def test_a_damaged_model_of_format_1_is_refused(cli, tmp_path):

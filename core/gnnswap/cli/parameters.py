@@ -70,6 +70,17 @@ def once(*names: str, **settings: Any) -> Callable[[Command], Command]:
     return click.option(*names, multiple=True, callback=only, **settings)
 
 
+def shapes_option(default: str = "") -> Callable[[Command], Command]:
+    return click.option(
+        "--shape",
+        "shapes",
+        multiple=True,
+        metavar="NAME=SIZE",
+        help="For ONNX models: a dynamic dimension, as batch=1, or an input, as x=1x3x32x32. Repeats."
+        + (f" [default: {default}]" if default else ""),
+    )
+
+
 def seeds_option(help: str) -> Callable[[Command], Command]:
     """`--seeds`, as numbers. Repeats add up."""
     return click.option(

@@ -45,6 +45,14 @@ _REPEATED = ("target", "train_size", "epochs")
     help="For a file: test on unseen scaffolds, or on the largest graphs.",
 )
 @parameters.once("--molecule-column", metavar="NAME", help="For a file: holds the SMILES.")
+@click.option(
+    "--feature",
+    "features",
+    multiple=True,
+    metavar="COLUMN",
+    help="For a file: a number or a category beside the graph is an input. Repeats.",
+)
+@parameters.shapes_option()
 @click.option("--skip-faulty", is_flag=True, help="For a file: leave out faulty rows instead of stopping.")
 @click.option(
     "--train-size",

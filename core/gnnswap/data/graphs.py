@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gnnswap.data.columns import Column, total_width
 from gnnswap.errors import InputError, unknown
 
 Indices = Sequence[int] | np.ndarray
@@ -55,6 +56,11 @@ class Dataset:
     """A limit on a split's test set, where scoring every other graph would take longer than training."""
     notes: tuple[str, ...] = ()
     """What the loader tells the user, such as how many graphs it left out."""
+    node_columns: tuple[Column, ...] = ()
+    """For a file with integer node features: the columns that its own `features` were made from."""
+    edge_columns: tuple[Column, ...] = ()
+    conditions: tuple[Column, ...] = ()
+    """The values beside the graph that `--feature` names. They are the last `features` of each node."""
 
     @classmethod
     def from_graphs(
@@ -138,6 +144,19 @@ class Dataset:
     def edge_width(self) -> int:
         return self.edge_features.shape[1]
 
+    @property
+    def condition_width(self) -> int:
+        """How many of the last `features` hold the conditions."""
+        return total_width(self.conditions)
+
+    def condition_matrix(self) -> np.ndarray:
+        """[graphs, condition_width]"""
+        return self.features[self.node_ptr[:-1], self.features.shape[1] - self.condition_width :]
+
+    def without_conditions(self) -> "Dataset":
+        own = self.features[:, : self.features.shape[1] - self.condition_width]
+        return dataclasses.replace(self, features=own, conditions=())
+
     def target(self, name: str) -> np.ndarray:
         if name not in self.targets:
             raise unknown("target", name, self.targets)
@@ -180,6 +199,9 @@ class Dataset:
         """Covers all of the content, but not where in a file it stood."""
         columns = {name: column for name, column in self.columns.items() if name != "line"}
         digest = hashlib.sha256(repr((self.vocabulary, sorted(self.targets), sorted(columns))).encode())
+        for made_from in (self.node_columns, self.edge_columns, self.conditions):
+            if made_from:
+                digest.update(repr([(each.name, each.categories, each.unit) for each in made_from]).encode())
         named = [values[name] for values in (self.targets, columns) for name in sorted(values)]
         structure = (self.ids, self.node_ptr, self.edge_ptr, self.edges, self.codes)
         for values in (*structure, self.features, self.edge_features, *named):

@@ -19,8 +19,23 @@ def identities(dataset: Dataset, family: str) -> np.ndarray:
     """A number for each graph, equal for graphs that are encoded alike or that are the same thing.
 
     The same thing is an isomorphic NAS-Bench-201 cell, a NAS-Bench-101 cell that is equal once pruned, or a
-    molecule with the same InChI.
+    molecule with the same InChI. Conditions tell its rows apart only if none could be held out otherwise.
     """
+    same = graph_identities(dataset.without_conditions(), family)
+    if not dataset.conditions or can_hold_out(dataset, same):
+        return same
+    rows = np.unique(np.column_stack([same, dataset.condition_matrix()]), axis=0, return_inverse=True)[1]
+    return joined(rows.ravel(), rows.ravel())
+
+
+def can_hold_out(dataset: Dataset, same: np.ndarray) -> bool:
+    """Whether a test set is left if the groups, and the graphs with equal `same`, are kept together."""
+    sizes = np.bincount(joined(same, dataset.columns.get("group", same)))
+    return len(dataset) - int(sizes.max()) >= 2
+
+
+def graph_identities(dataset: Dataset, family: str) -> np.ndarray:
+    """`identities` for graphs with no conditions."""
     encoded = fingerprints(dataset)
     if family == "nb201" and (dataset.node_counts == 8).all():
         cells = np.array(dataset.vocabulary)[dataset.codes].reshape(-1, 8)[:, 1:7]

@@ -5,11 +5,13 @@ import io
 import pickle
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
 
+from gnnswap.data.columns import Column, as_trained, total_width
 from gnnswap.data.graphs import Dataset
 from gnnswap.data.units import Calibration, Scaling
 from gnnswap.errors import InputError
@@ -30,6 +32,26 @@ class Encoding:
     edge_width: int
     untrained: tuple[str, ...] = ()
     """The node labels of the vocabulary that no training graph has."""
+    node_columns: tuple[Column, ...] = ()
+    """If there are none, the features were used as the file had them."""
+    edge_columns: tuple[Column, ...] = ()
+    conditions: tuple[Column, ...] = ()
+
+    @property
+    def file_widths(self) -> tuple[int, int]:
+        """The node and edge features that a file must have: a category is one, and conditions are apart."""
+        return (
+            len(self.node_columns) or self.feature_width - total_width(self.conditions),
+            len(self.edge_columns) or self.edge_width,
+        )
+
+    @classmethod
+    def from_stored(cls, stored: dict[str, Any]) -> "Encoding":
+        kinds = ("node_columns", "edge_columns", "conditions")
+        columns: dict[str, Any] = {
+            kind: tuple(Column(**each) for each in stored.get(kind, ())) for kind in kinds
+        }
+        return cls(**stored | columns)
 
     @classmethod
     def of(cls, training: Dataset) -> "Encoding":
@@ -37,7 +59,15 @@ class Encoding:
         untrained = tuple(
             label for label, count in zip(training.vocabulary, counts, strict=False) if not count
         )
-        return cls(training.vocabulary, training.features.shape[1], training.edge_width, untrained)
+        return cls(
+            training.vocabulary,
+            training.features.shape[1],
+            training.edge_width,
+            untrained,
+            as_trained(training.node_columns, training.features),
+            as_trained(training.edge_columns, training.edge_features),
+            as_trained(training.conditions, training.condition_matrix()),
+        )
 
 
 @dataclass(frozen=True)
@@ -94,6 +124,6 @@ class Predictor:
             content["state"],
             slots,
             units,
-            Encoding(**content["encoding"]),
+            Encoding.from_stored(content["encoding"]),
             content.get("rounding", 0.0),
         )

@@ -4,6 +4,7 @@ import csv
 from pathlib import Path
 
 from gnnswap.data.graphs import Dataset
+from gnnswap.data.user.integers import as_numbers
 from gnnswap.errors import InputError
 from gnnswap.model.host import Host
 from gnnswap.plan.spec import RunSpec
@@ -21,7 +22,9 @@ def training_data(spec: RunSpec, settings: Settings) -> Staged:
     info = registry.dataset(file.path, file.options) if file else registry.dataset(spec.dataset)
     dataset = load_dataset(info, (spec.target, spec.train_target), settings)
     if dataset.checksum() != spec.provenance.data_checksum:
-        raise InputError(f"The data set {spec.dataset} has changed since this run was trained.")
+        dataset = as_numbers(dataset)  # how runs of format 1 read integer features
+        if dataset.checksum() != spec.provenance.data_checksum:
+            raise InputError(f"The data set {spec.dataset} has changed since this run was trained.")
     return Staged.of(dataset, spec.data.family, join_twins=bool(file) and spec.provenance.results_version > 1)
 
 

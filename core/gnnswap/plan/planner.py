@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gnnswap.data.graphs import Dataset
-from gnnswap.data.info import DatasetInfo, FileOptions
+from gnnswap.data.info import FILE_OPTIONS_ONLY, DatasetInfo, FileOptions
 from gnnswap.data.structure import cyclic_graphs
 from gnnswap.errors import Incompatible, InputError, unknown
 from gnnswap.layers.catalog import ALL
@@ -143,10 +143,7 @@ def _tasks(
         )
     has_file = any(describe(name, request.file_options).path for name in request.datasets)
     if request.file_options != FileOptions() and not has_file:
-        raise InputError(
-            "--lower-is-better, --split-by, --skip-faulty and the options that name a column "
-            "describe a data file of your own. Named data sets declare these themselves."
-        )
+        raise InputError(FILE_OPTIONS_ONLY)
     for plugin in plugins:
         for name in request.datasets or [plugin.info.default_dataset]:
             dataset = describe(name, request.file_options)
@@ -162,6 +159,9 @@ def _task(
     info, names = plugin.info, [target.name for target in dataset.targets]
     if info.families and dataset.family not in info.families:
         raise Incompatible(f"it takes only {', '.join(info.families)} graphs.")
+    takes_features = not info.families if info.takes_features is None else info.takes_features
+    if dataset.features and not takes_features:
+        raise Incompatible("it takes no further node features, so it would ignore --feature.")
     preset = info.preset(dataset)
     target = dataset.target(request.target or preset.target or dataset.default_target()).name
     partner = info.train_target(target) if info.train_target else target

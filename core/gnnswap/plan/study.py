@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from gnnswap.data.info import FileOptions
+from gnnswap.data.info import FileOptions, parse_shapes
 from gnnswap.errors import InputError, unknown
 from gnnswap.options import TrainSize, Value, parse_numbers, parse_pairs
 from gnnswap.plan.request import Request
@@ -26,6 +26,8 @@ _TASK_KEYS = (
     "fast",
     "lower_is_better",
     "skip_faulty",
+    "features",
+    "shapes",
     "set",
 )
 
@@ -59,7 +61,7 @@ def study_requests(table: Mapping[str, Any], name: str, folder: Path) -> list[Re
             target=keys.get("target"),
             train_target=keys.get("train_target"),
             overrides=keys["set"],
-            file_options=FileOptions(**{key: keys[key] for key in _FILE_KEYS if key in keys}),
+            file_options=_file_options(keys),
             comparisons=shared.get("comparisons", ()),
             origin=origin,
         )
@@ -69,6 +71,15 @@ def study_requests(table: Mapping[str, Any], name: str, folder: Path) -> list[Re
         ]
         requests += sized or [request]
     return requests
+
+
+def checked_file_options(table: Mapping[str, Any], origin: str) -> FileOptions:
+    """From a table that has only the keys about a file."""
+    return _file_options(_checked(table, origin, _FILE_KEYS))
+
+
+def _file_options(keys: Mapping[str, Any]) -> FileOptions:
+    return FileOptions(**{key: keys[key] for key in _FILE_KEYS if key in keys})
 
 
 def _checked(table: Mapping[str, Any], origin: str, allowed: tuple[str, ...]) -> dict[str, Any]:
@@ -99,6 +110,12 @@ def _parse(key: str, value: Any) -> Any:
     items: list[Any] = list(value) if isinstance(value, list | tuple | range) else [value]
     if key in _NAMES:
         _expect(bool(items) and all(isinstance(item, str) for item in items), "a list of names")
+        return tuple(items)
+    if key in ("features", "shapes"):
+        example = '["temperature"]' if key == "features" else '["batch=1"]'
+        _expect(all(isinstance(item, str) for item in items), f"a list such as {example}")
+        if key == "shapes":
+            parse_shapes(items)
         return tuple(items)
     if key == "seeds":
         return parse_numbers(",".join(map(str, items)))

@@ -60,6 +60,8 @@ class PluginInfo:
     families: tuple[str, ...] = ()
     """The data set families that it takes; empty for any."""
     dags_only: bool = False
+    takes_features: bool | None = None
+    """Whether it reads further node features, as `--feature` needs. By default, if it has no `families`."""
     check: Callable[["Dataset", Recipe], None] | None = None
     """Raises `Incompatible` or `InputError` before any run starts."""
     options: tuple[Option, ...] = ()

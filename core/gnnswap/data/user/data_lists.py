@@ -82,6 +82,7 @@ def _row(position: int, data: Data, not_a_label: NotALabel | None) -> GraphRow:
         raise BadRow(f"edge_index has shape {list(edges.shape)}, not [2, edges].")
     name = next((name for name in ("edge_attr", "edge_weight") if attributes.get(name) is not None), None)
     edge_features = _columns(_array(attributes.pop(name), name), name) if name else None
+    integers = (_has_integers(features), name == "edge_attr" and _has_integers(edge_features))
 
     values: dict[str, object] = {}
     for name, value in attributes.items():
@@ -96,13 +97,16 @@ def _row(position: int, data: Data, not_a_label: NotALabel | None) -> GraphRow:
         elif isinstance(value, str | int | float):
             values[name] = value
     unused = tuple(name for name in attributes if name not in values and f"{name}0" not in values)
-    return GraphRow(
-        position, Graph("", edges.T.reshape(-1, 2), labels, features, edge_features), values, unused
-    )
+    graph = Graph("", edges.T.reshape(-1, 2), labels, features, edge_features)
+    return GraphRow(position, graph, values, unused, integers=integers)
+
+
+def _has_integers(features: np.ndarray | None) -> bool:
+    return features is not None and features.dtype.kind in "iu"
 
 
 def _nodes(x: Any, count: Any) -> tuple[list[str], np.ndarray | None]:
-    """One whole number a node is a category, as in PyG's ZINC; anything else is features."""
+    """One whole number a node is a label, as in PyG's ZINC; anything else is features."""
     if x is None:
         if not isinstance(count, int):
             raise BadRow("it has neither x nor num_nodes, so its nodes cannot be counted.")
@@ -112,7 +116,7 @@ def _nodes(x: Any, count: Any) -> tuple[list[str], np.ndarray | None]:
     check_node_count(len(matrix))
     if count is not None and not (isinstance(count, int) and count == len(matrix)):
         raise BadRow(f"num_nodes is {shown(count)}, but x has {len(matrix)} rows.")
-    if matrix.dtype.kind in "iu" and matrix.shape[1] == 1:
+    if _has_integers(matrix) and matrix.shape[1] == 1:
         return [str(code) for code in matrix[:, 0].tolist()], None
     return [], matrix
 

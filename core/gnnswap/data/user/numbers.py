@@ -1,7 +1,7 @@
 """Labels as numbers, with any unit, and whichever decimal mark its author's spreadsheet uses."""
 
-import math
 import re
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -39,7 +39,7 @@ def could_be_labels(cells: Sequence[object]) -> bool:
     if any(map(is_number, given)):
         return True
     alike = sum(
-        bool(_LIKE_A_NUMBER.match(str(cell))) or is_number(_split_unit(cell)[0])
+        bool(_LIKE_A_NUMBER.match(str(cell))) or is_number(split_unit(cell)[0])
         for cell in given
         if isinstance(cell, str)
     )
@@ -51,9 +51,14 @@ def is_missing(cell: object) -> bool:
     return is_blank(cell) or (isinstance(cell, str | float) and str(cell).strip().lower() in _NO_VALUE)
 
 
+def is_finite(cell: object, largest: float = sys.float_info.max) -> bool:
+    """Whether it is a number, with or without a unit, and no further from zero than `largest`."""
+    readings = (_read(split_unit(cell)[0], mark) for mark in _SPELLINGS)
+    return any(number is not None and abs(number) <= largest for number in readings)
+
+
 def check_label(cell: object, name: str) -> None:
-    readings = (_read(_split_unit(cell)[0], mark) for mark in _SPELLINGS)
-    if not any(number is not None and math.isfinite(number) for number in readings):
+    if not is_finite(cell):
         raise BadRow(
             f"the label {name} is {shown(cell)}, not a finite number. Write it like -1234.5, or leave it out."
         )
@@ -67,16 +72,16 @@ def has_decimal_comma(value: object) -> bool:
     return _read(value, ".") is None and _read(value, ",") is not None
 
 
-def read_labels(
-    cells: Sequence[object], name: str, where: Callable[[int], str], semicolons: bool, commas_seen: bool
+def read_numbers(
+    cells: Sequence[object], what: str, where: Callable[[int], str], semicolons: bool, commas_seen: bool
 ) -> np.ndarray:
-    """For cells that pass `check_label`. `commas_seen` says that some column has decimal commas."""
-    numbers = _without_unit(cells, name, where)
+    """For cells that pass `is_finite`. `commas_seen` says that some column has decimal commas."""
+    numbers = _without_unit(cells, what, where)
     point, comma = ([_read(cell, mark) for cell in numbers] for mark in ".,")
     if None in point and None in comma:
         first, second = sorted((point.index(None), comma.index(None)))
         raise InputError(
-            f"{where(second)}: the label {name} is {shown(cells[second])}, but {where(first)} has "
+            f"{where(second)}: {what} is {shown(cells[second])}, but {where(first)} has "
             f"{shown(cells[first])}. Use one decimal mark throughout."
         )
     if None in comma or point == comma:
@@ -93,12 +98,12 @@ def read_labels(
     if marks == {","} and semicolons:  # spreadsheets turn to semicolons where the comma is the decimal mark
         return np.array(comma, np.float64)
     raise InputError(
-        f"{where(index)}: the label {name} is {shown(cells[index])}, which could be {point[index]:g} or "
+        f"{where(index)}: {what} is {shown(cells[index])}, which could be {point[index]:g} or "
         f"{comma[index]:g}. Save the column with no thousands separator, or with a fourth decimal."
     )
 
 
-def _split_unit(cell: object) -> tuple[object, str]:
+def split_unit(cell: object) -> tuple[object, str]:
     """`12.5 ms` as `12.5` and `ms`. Anything else has no unit."""
     parts = (
         isinstance(cell, str)
@@ -109,14 +114,14 @@ def _split_unit(cell: object) -> tuple[object, str]:
     return (parts[2], parts[1] + (parts[3] or "")) if parts and is_number(parts[2]) else (cell, "")
 
 
-def _without_unit(cells: Sequence[object], name: str, where: Callable[[int], str]) -> Sequence[object]:
+def _without_unit(cells: Sequence[object], what: str, where: Callable[[int], str]) -> Sequence[object]:
     """A unit is dropped only if every number has it: 0.5 beside 50% could mean either."""
-    numbers, units = zip(*map(_split_unit, cells), strict=True)
+    numbers, units = zip(*map(split_unit, cells), strict=True)
     first_with = {unit: index for index, unit in reversed([*enumerate(units)]) if is_number(numbers[index])}
     if len(first_with) > 1:
         first, second = sorted(first_with.values())[:2]
         raise InputError(
-            f"{where(second)}: the label {name} is {shown(cells[second])}, but {where(first)} has "
+            f"{where(second)}: {what} is {shown(cells[second])}, but {where(first)} has "
             f"{shown(cells[first])}. Convert the whole column to one unit."
         )
     return numbers

@@ -15,8 +15,6 @@ from gnnswap.data.user.rows import FileRows, GraphRow, as_name, folded, is_blank
 from gnnswap.errors import InputError
 from gnnswap.text import counted, terminal_text
 
-_LARGEST = float(np.finfo(np.float32).max)
-
 
 @dataclass(frozen=True, eq=False)
 class Packed:
@@ -29,6 +27,8 @@ class Packed:
     faults: tuple[Fault, ...]
     names: Mapping[int, str]
     """By line, each row's id as the file has it, or else its position. Faulty rows have one too."""
+    integers: tuple[bool, bool]
+    """Whether every graph's node features, and every graph's edge features, are stored as integers."""
 
 
 def pack(file: FileRows, path: str, check_spelling: bool) -> Packed:
@@ -39,6 +39,7 @@ def pack(file: FileRows, path: str, check_spelling: bool) -> Packed:
     lines: list[int] = []
     unused: dict[str, None] = {}
     spelt_as: set[str] = set()
+    integers = [True, True]
 
     def graphs() -> Iterator[Graph]:
         for position, row in enumerate(file.rows):
@@ -55,6 +56,8 @@ def pack(file: FileRows, path: str, check_spelling: bool) -> Packed:
                 lines.append(row.line)
                 unused.update(dict.fromkeys(row.unused))
                 spelt_as.add(row.spelt_as)
+                integers[0] &= row.integers[0]
+                integers[1] &= row.integers[1] or not len(row.graph.edges)
                 yield row.graph
         if not values:
             raise InputError(listing(file.place, faults) or f"{path} holds no graphs.")
@@ -66,7 +69,7 @@ def pack(file: FileRows, path: str, check_spelling: bool) -> Packed:
     ids, notes = _unique([names[line] for line in lines])
     columns = {"line": np.array(lines, np.int64)}
     dataset = dataclasses.replace(dataset, ids=ids, columns=columns, place=file.place, notes=notes)
-    return Packed(dataset, values, frozenset(spelt_as), tuple(faults), names)
+    return Packed(dataset, values, frozenset(spelt_as), tuple(faults), names, (integers[0], integers[1]))
 
 
 def _name(given: object, position: int) -> str:
@@ -174,7 +177,7 @@ def _width(features: np.ndarray | None, kind: str, count: int) -> int:
         return 0
     if len(features) != count:
         raise BadRow(f"it has {count} {kind}s but {len(features)} rows of {kind} features.")
-    usable = np.abs(features) <= _LARGEST
+    usable = np.abs(features) <= limits.LARGEST_FEATURE
     if not usable.all():
         row, column = np.argwhere(~usable)[0]
         raise BadRow(

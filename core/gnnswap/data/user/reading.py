@@ -7,17 +7,20 @@ from pathlib import Path
 
 import numpy as np
 
+from gnnswap.data import operators
 from gnnswap.data.graphs import Dataset
 from gnnswap.data.sets import nb201
 from gnnswap.data.user import limits, molecules
 from gnnswap.data.user.cells import SPACES
 from gnnswap.data.user.faults import Fault, listing
 from gnnswap.data.user.graph_columns import GraphColumn
-from gnnswap.data.user.numbers import check_label, has_decimal_comma, read_labels
+from gnnswap.data.user.networks.given_shapes import GivenShapes
+from gnnswap.data.user.networks.model_rows import listed_models, with_networks
+from gnnswap.data.user.numbers import check_label, has_decimal_comma, read_numbers
 from gnnswap.data.user.packing import pack, recode
-from gnnswap.data.user.rows import FileRows, at
+from gnnswap.data.user.rows import FileRows, at, folded
 from gnnswap.data.user.text_files import COMPRESSIONS, format_suffix
-from gnnswap.errors import InputError
+from gnnswap.errors import InputError, unknown
 from gnnswap.pointers import resolve
 
 _TEXT_READERS: Mapping[str, str] = {
@@ -49,6 +52,20 @@ class GraphFile:
     """The rows that gave no graph."""
     names: Mapping[int, str]
     """By line, each row's id as the file has it, or else its position."""
+    integers: tuple[bool, bool]
+    """Whether the node features, and the edge features, are stored as integers."""
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(name for values in self.values for name in values if name))
+
+    def column(self, name: str) -> str:
+        """The file's own spelling of a column's name."""
+        columns = self.columns
+        alike = [column for column in columns if folded(column) == folded(" ".join(name.split()))]
+        if name not in columns and len(alike) != 1:
+            raise InputError(f"{self.graphs.place.rpartition(',')[0]}: {unknown('column', name, columns)}")
+        return name if name in columns else alike[0]
 
     def cells(self, column: str) -> list[object]:
         return [values.get(column) for values in self.values]
@@ -58,7 +75,11 @@ class GraphFile:
         for line, cell in zip(self.graphs.columns["line"], cells, strict=True):
             with at(self.graphs.place, line):
                 check_label(cell, column)
-        return read_labels(cells, column, self.graphs.where, self.semicolons, self.commas_seen)
+        return self.numbers(column, f"the label {column}")
+
+    def numbers(self, column: str, what: str) -> np.ndarray:
+        """For cells that have been checked. `what` names the column in a message."""
+        return read_numbers(self.cells(column), what, self.graphs.where, self.semicolons, self.commas_seen)
 
     def subset(self, indices: Sequence[int]) -> "GraphFile":
         """Encoded as a file with only these rows would be."""
@@ -70,14 +91,17 @@ class GraphFile:
 
 def read_graphs(path: Path) -> GraphFile:
     """A file in which every row must be a graph."""
-    file = read_file(path, GraphColumn())
+    file = read_file(path, GraphColumn(), GivenShapes({}))
     if file.faults:
         raise InputError(listing(file.graphs.place, file.faults))
     return file
 
 
-def read_file(path: Path, column: GraphColumn, check_spelling: bool = True) -> GraphFile:
+def read_file(path: Path, column: GraphColumn, shapes: GivenShapes, check_spelling: bool = True) -> GraphFile:
     """The good rows and the faulty ones. Messages name `path` as it is given."""
+    if path.is_dir() or (path.is_file() and path.suffix.lower() == ".onnx"):
+        rows = with_networks(listed_models(path), path if path.is_dir() else path.parent, shapes)
+        return _packed(rows, path, check_spelling)
     if not path.is_file():
         raise InputError(f"There is no data file {path}.")
     readers = _TEXT_READERS if path.suffix.lower() in COMPRESSIONS else _READERS
@@ -92,7 +116,8 @@ def read_file(path: Path, column: GraphColumn, check_spelling: bool = True) -> G
     if size > limits.FILE_BYTES:
         raise InputError(f"{path} has {size:,} bytes; the limit is {limits.FILE_BYTES:,}. Use a sample.")
     try:
-        return _packed(resolve(f"{__package__}.{readers[suffix]}")(path, column), path, check_spelling)
+        rows = resolve(f"{__package__}.{readers[suffix]}")(path, column)
+        return _packed(with_networks(rows, path.parent, shapes), path, check_spelling)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
@@ -110,10 +135,16 @@ def _packed(file: FileRows, path: Path, check_spelling: bool) -> GraphFile:
     elif packed.spelt_as == {"smiles"}:
         family = molecules.FAMILY
         columns["smiles"] = np.array([row["smiles"] for row in values], object)
+    elif packed.spelt_as == {"onnx"}:
+        family = operators.FAMILY
+        columns["onnx"] = np.array([row["onnx"] for row in values], object)
     graphs = dataclasses.replace(recode(graphs, vocabulary), columns=columns)
     commas_seen = (
         file.separator != ","
         and "" not in packed.spelt_as
         and any(has_decimal_comma(cell) for row in values for cell in row.values() if "," in str(cell))
     )
-    return GraphFile(graphs, values, family, file.separator == ";", commas_seen, packed.faults, packed.names)
+    semicolons = file.separator == ";"
+    return GraphFile(
+        graphs, values, family, semicolons, commas_seen, packed.faults, packed.names, packed.integers
+    )

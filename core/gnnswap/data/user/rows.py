@@ -20,6 +20,7 @@ _KEYWORDS = (
     "edge_features",
     "arch",
     "smiles",
+    "onnx",
     "y",
     "split",
     "group",
@@ -37,9 +38,11 @@ class GraphRow:
     unused: tuple[str, ...] = ()
     """Its lists and tensors that are no part of the graph."""
     spelt_as: str = ""
-    """`arch` or `smiles`, if the graph was read from that entry of `values`."""
+    """`arch`, `smiles` or `onnx`, if the graph was read from that entry of `values`."""
     attributes: tuple[str, str] = ("", "")
     """The names of its nodes' and its edges' inputs, in a format that names them."""
+    integers: tuple[bool, bool] = (False, False)
+    """Whether its node features, and its edge features, have an integer type, in a format that has types."""
 
 
 @dataclass(frozen=True)

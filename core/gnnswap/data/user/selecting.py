@@ -2,7 +2,7 @@
 
 import dataclasses
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from gnnswap.data.user.faults import Fault, attempt, listing
@@ -16,10 +16,10 @@ Check = Callable[[object], object]
 
 
 def usable_rows(
-    file: GraphFile, targets: Sequence[str], checks: Mapping[str, Check], skip: bool
+    file: GraphFile, targets: Sequence[str], checks: Sequence[tuple[str, Check]], skip: bool
 ) -> GraphFile:
     """The rows that have every target, and whose cells pass the `checks` of their columns."""
-    checks = {**checks, **{name: partial(check_label, name=name) for name in targets}}
+    checks = [*checks, *((name, partial(check_label, name=name)) for name in targets)]
     faults, kept, unlabelled = list(file.faults), [], 0
     for index, (line, values) in enumerate(zip(file.graphs.columns["line"], file.values, strict=True)):
         labels = [values.get(name) for name in targets]
@@ -28,7 +28,7 @@ def usable_rows(
         if any(map(is_missing, labels)):
             unlabelled += 1
             continue
-        results = [attempt(int(line), values, check, values.get(name)) for name, check in checks.items()]
+        results = [attempt(int(line), values, check, values.get(name)) for name, check in checks]
         if found := [result for result in results if isinstance(result, Fault)]:
             faults += found
         else:

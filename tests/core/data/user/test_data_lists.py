@@ -4,6 +4,7 @@ import pytest
 import torch
 from torch_geometric.data import Data, InMemoryDataset
 
+from gnnswap.data.user.integers import as_numbers
 from gnnswap.errors import InputError
 from support.graph_files import load, write
 
@@ -19,7 +20,9 @@ def saved(tmp_path, *items):
 
 
 def test_a_list_reads_as_its_json_does(tmp_path):
-    items = [data(id=f"g{n}", edge_attr=torch.tensor([n]), y=torch.tensor([[n / 2]])) for n in range(2)]
+    items = [
+        data(id=f"g{n}", edge_attr=torch.tensor([float(n)]), y=torch.tensor([[n / 2]])) for n in range(2)
+    ]
     shared = {"nodes": [[1, 0], [0, 1]], "edges": [[0, 1]]}
     records = [{"id": f"g{n}", **shared, "edge_features": [[n]], "y": n / 2} for n in range(2)]
     assert load(saved(tmp_path, *items)).checksum() == load(write(tmp_path / "g.jsonl", records)).checksum()
@@ -48,6 +51,22 @@ def test_slices_that_do_not_fit_are_refused(tmp_path):
 def test_a_column_of_integers_is_labels(tmp_path):
     dataset = load(saved(tmp_path, data(x=torch.tensor([[3], [5]])), data(x=None, num_nodes=3)))
     assert [graph.labels for graph in dataset] == [["3", "5"], ["node"] * 3]
+
+
+def test_integer_columns_are_categories(tmp_path):
+    items = [data(x=torch.tensor([[6, 0], [n, -1]]), edge_attr=torch.tensor([n])) for n in (8, 7)]
+    lone = data(x=torch.tensor([[6, 0]]), edge_index=torch.zeros(2, 0), edge_attr=torch.zeros(0))
+    dataset = load(saved(tmp_path, *items, lone))
+    assert dataset[0].features.tolist() == [[1, 0, 0, 0, 1], [0, 0, 1, 1, 0]]
+    assert dataset.edge_features.tolist() == [[0, 1], [1, 0]]
+    assert as_numbers(dataset)[0].features.tolist() == [[6, 0], [8, -1]]
+
+
+def test_many_or_huge_integers_and_edge_weights_are_numbers(tmp_path):
+    items = [data(x=torch.tensor([[n, 2**30, 1]] * 2), edge_weight=torch.tensor([2])) for n in range(129)]
+    dataset = load(saved(tmp_path, *items))
+    assert (dataset[5].features[0].tolist(), dataset[5].edge_features.tolist()) == ([5, 2**30, 1], [[2]])
+    assert "apart from 2 columns" in dataset.notes[0]
 
 
 def test_each_value_of_y_is_a_target(tmp_path):
