@@ -33,6 +33,7 @@ from .layers.info import Slot as Slot
 from .options import Option as Option
 from .options import TrainSize as TrainSize
 from .plugins.checkout import ensure_checkout as ensure_checkout
+from .plugins.context import Loop as Loop
 from .plugins.context import Prepared as Prepared
 from .plugins.context import Run as Run
 from .plugins.context import State as State

@@ -16,6 +16,7 @@ from gnnswap.data.columns import Column, blocks
 from gnnswap.data.graphs import Dataset
 from gnnswap.data.info import FileOptions, parse_shapes
 from gnnswap.data.structure import cyclic_graphs
+from gnnswap.data.user import molecules
 from gnnswap.data.user.cells import SPACES
 from gnnswap.data.user.conditions import check_trained, with_conditions
 from gnnswap.data.user.faults import Fault, attempt, listing
@@ -60,9 +61,10 @@ def predict_file(
     shapes = GivenShapes(parse_shapes(given.shapes or trained.shapes), must_apply=bool(given.shapes))
     # This comes before `reopen` changes the working directory. The model's own labels settle spellings.
     file = read_file(path, column, shapes, check_spelling=False)
-    _, predictor = reopen(folder, device, settings)
+    spec, predictor = reopen(folder, device, settings)
     encoding = predictor.encoding
-    graphs = _with_widths(file.graphs, encoding)
+    flat = file.family == molecules.FAMILY and spec.provenance.results_version == 1
+    graphs = _with_widths(molecules.without_stereo(file.graphs) if flat else file.graphs, encoding)
     conditions = _conditions_in(file, encoding)
     refused = dict(
         [

@@ -1,11 +1,12 @@
-"""PyG's `BasicGNN` with pooling and a head. It takes any data set and needs no network."""
+"""A residual GNN on the layers of PyG's `BasicGNN`. It takes any data set and needs no network."""
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import gnnswap
-from gnnswap import Option, PluginInfo, Preset, Seam, Slot, hookimpl
+from gnnswap import FUSED_ADAM, KEEP_MEMORY, InputError, Option, PluginInfo, Preset, Seam, Slot, hookimpl
 
 if TYPE_CHECKING:
     from torch import nn
@@ -14,6 +15,13 @@ if TYPE_CHECKING:
 
 # The other architecture benchmarks, by family or name. Only the order of their labels is ever used.
 _RANKED = ("nb301", "nbasr", "ofa-mbv3", "ofa-pn", "onnx-ir", "nb101-flowerformer", "nbasr-flowerformer")
+
+
+class _BatchSize(Option):
+    def parse(self, given: bool | int | float | str) -> bool | int | float | str:
+        if (size := super().parse(given)) == 1:
+            raise InputError("Option batch_size must be at least 2, which batch norm needs, or 0.")
+        return size
 
 
 def _slot(backbone: Any, in_channels: int, out_channels: int, edge_width: int) -> Slot:
@@ -26,44 +34,57 @@ def describe() -> PluginInfo:
     few_labels = Preset(recipe={"loss": "ranks", "train_size": 469})
     return PluginInfo(
         name="pyg",
-        summary="PyG's BasicGNN with pooling and a head; its own layer is GCN",
+        summary="a residual GNN that adapts to any data set; its own layer is GCN",
         seam=Seam("gnnswap_pyg.model.Backbone.init_conv", _slot),
         options=(
             Option("layers", 4, "message-passing layers", minimum=1, maximum=64),
             Option("width", 64, "hidden width", minimum=1),
-            Option("pooling", "mean", "from nodes to a graph", ("mean", "sum", "max")),
+            Option("dropout", 0.0, "dropout on each layer's output", minimum=0, maximum=0.9),
+            Option(
+                "pooling",
+                "auto",
+                "from nodes to a graph; `auto` is `additive` if the labels add up over nodes, else `mixed`",
+                ("auto", "mixed", "mean", "sum", "max", "additive"),
+            ),
             Option(
                 "loss",
                 "labels",
-                "MSE on the labels (logged if heavy-tailed; `raw` never is) or on their ranks",
+                "Huber loss on the labels (logged if heavy-tailed; `raw` never is) or on their ranks",
                 ("labels", "raw", "ranks"),
             ),
+            Option("epochs", 50, "passes over the training set", minimum=1),
+            _BatchSize(
+                "batch_size", 0, "graphs in a training step; 0: chosen from their number and size", minimum=0
+            ),
+            Option("lr", 3e-3, "AdamW's peak learning rate", minimum=0),
         ),
         presets={
             **dict.fromkeys(("nb201", "nbgraph", "nb101"), few_labels),
             **dict.fromkeys(_RANKED, ranks),
             "counting": Preset(recipe={"pooling": "sum"}),
-            "operators": Preset(recipe={"train_size": 520}),
+            "operators": Preset(recipe={"train_size": 520, "layers": 2, "width": 48, "lr": 5e-3}),
             "programs": Preset(recipe={"train_size": 200}),
         },
         file_recipe={"loss": "labels"},
+        speed_patches=(KEEP_MEMORY, replace(FUSED_ADAM, fast=False)),
+        results_version=2,
         memory_mb=700,
     )
 
 
 @hookimpl
 def load_data(run: Run, dataset: Dataset) -> Prepared:
-    from gnnswap_pyg.model import input_moments
+    from gnnswap_pyg.choices import prepare
 
     split = run.settle(gnnswap.random_split(len(dataset), run.recipe["train_size"], run.seed), dataset)
-    training = dataset.subset(split.train)
-    scale = {"labels": gnnswap.Scaling.choose, "raw": gnnswap.Scaling.of}.get(run.recipe["loss"])
-    scaling = scale(training.target(run.train_target)) if scale else None
-    return gnnswap.Prepared(split, scaling, input_moments(training))
+    return prepare(run, dataset, split)
 
 
 @hookimpl
 def build_predictor(run: Run, state: State) -> nn.Module:
+    from gnnswap_pyg.first_model import FirstRegressor
     from gnnswap_pyg.model import Regressor
 
-    return Regressor(state, run.recipe["width"], run.recipe["layers"], run.recipe["pooling"])
+    if "pooling" not in state:
+        return FirstRegressor(state, run.recipe["width"], run.recipe["layers"], run.recipe["pooling"])
+    return Regressor(state, run.recipe["width"], run.recipe["layers"], run.recipe["dropout"])

@@ -54,7 +54,7 @@ def _aggr(default: str, *others: str) -> Option:
 
 
 def _layer(name: str, summary: str, *options: Option, **capabilities: Any) -> LayerInfo:
-    return LayerInfo(name, f"gnnswap.layers.standard:{name}", summary, options, **capabilities)
+    return LayerInfo(name, f"gnnswap.layers.standard:{name}", summary, options, draws=False, **capabilities)
 
 
 def _wrapper(name: str, build: str, summary: str, options: tuple[Option, ...], **rest: Any) -> LayerInfo:

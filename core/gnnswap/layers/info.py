@@ -40,6 +40,8 @@ class LayerInfo:
     multi_hop: bool = False
     """One call reaches further than a node's neighbours."""
     attention: bool = False
+    draws: bool = True
+    """It may draw random numbers in training, even with no `dropout` option set."""
     wraps: bool = False
     """Its `base` option names another layer, which `build` is given as a `LayerChoice`."""
     required: tuple[str, ...] = ()

@@ -13,28 +13,25 @@ from filelock import FileLock
 from scipy.stats import rankdata
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import RidgeCV
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from gnnswap.data.batches import batches
 from gnnswap.data.graphs import Dataset
 from gnnswap.data.splits import Split
-from gnnswap.data.structure import generations
 from gnnswap.data.units import Calibration, Scaling
+from gnnswap.model.baseline_features import Features
 from gnnswap.model.metrics import HIGHER_IS_BETTER, Truth
 from gnnswap.output import write_whole
 from gnnswap.plan.spec import RunSpec
 from gnnswap.results.record import ERRORS, Scores, Shifts
 
-_DEPTHS = 6
 _MOST_TRAINING_GRAPHS = 50_000
-_CHUNK_NODES = 100_000
+_CHUNK_GRAPHS, _CHUNK_NODES = 10_000, 100_000
 _FOLDS, _ENOUGH_HELD_OUT, _MOST_VALIDATION_GRAPHS = 4, 200, 4000
 _NEAR_TIE = 1e-3
 _DECIMALS = 9
 """Of a standardised output. Smaller differences are rounding, which must not order the graphs."""
 _MODELS: Mapping[str, Callable[[], Any]] = {
-    "ridge": lambda: make_pipeline(StandardScaler(), RidgeCV(np.logspace(-4, 4, 17))),
+    "ridge": lambda: RidgeCV(np.logspace(-4, 4, 17)),
     "trees": lambda: HistGradientBoostingRegressor(
         max_depth=4, min_samples_leaf=5, early_stopping=False, random_state=0
     ),
@@ -55,25 +52,11 @@ def baseline_scores(
     return scores, shifts
 
 
-def graph_features(graphs: Dataset) -> np.ndarray:
-    """Each graph's size, summed edge features, and node features pooled plainly, by degree and by depth."""
-    source, target = graphs.edge_index()
-    x = graphs.node_matrix()
-    depth = np.minimum(generations(graphs), _DEPTHS - 1)
-    degrees = [np.bincount(end, minlength=len(x)) for end in (source, target)]
-    weights = [np.ones(len(x)), *degrees, *(depth == level for level in range(_DEPTHS))]
-    sums = [np.add.reduceat(x * weight[:, None], graphs.node_ptr[:-1]) for weight in weights]
-    edge_totals = np.cumsum(np.pad(graphs.edge_features, ((1, 0), (0, 0))), axis=0, dtype=float)
-    edge_sums = np.diff(edge_totals[graphs.edge_ptr], axis=0)
-    sizes = np.column_stack([graphs.node_counts, graphs.edge_counts])
-    return np.hstack([sizes, sums[0] / sizes[:, :1], *sums, edge_sums])
-
-
 def _fit_and_score(
     spec: RunSpec, dataset: Dataset, split: Split, truth: Truth, blocks: np.ndarray
 ) -> tuple[dict[str, Scores], dict[str, Shifts]]:
     training, scored = dataset.subset(split.train[:_MOST_TRAINING_GRAPHS]), dataset.subset(split.test)
-    features, labels = graph_features(training), training.target(spec.train_target)
+    (made, features), labels = Features.fit(training, spec.data.family), training.target(spec.train_target)
     scales = {name: _best_scales(name, features, labels, training.columns.get("group")) for name in _MODELS}
     fitted = {
         (name, scale): _fit(name, scale, features, labels)
@@ -81,8 +64,8 @@ def _fit_and_score(
         for scale in {*scales[name].values()}
     }
     predictions = {key: np.empty(len(scored)) for key in fitted}
-    for rows in batches(scored, len(scored), _CHUNK_NODES):
-        chunk = graph_features(scored.subset(rows))
+    for rows in batches(scored, _CHUNK_GRAPHS, _CHUNK_NODES):
+        chunk = made.of(scored.subset(rows))
         for key, predict in fitted.items():
             predictions[key][rows] = predict(chunk)
     scores: dict[str, Scores] = {name: dict.fromkeys(HIGHER_IS_BETTER) for name in _MODELS}

@@ -70,11 +70,11 @@ def train(host: Host, dataset: Dataset) -> Trained:
         )
     model, slots, audited = build_swapped(host, dataset, data)
     with host.sped_up(model):
-        start, notes = time.perf_counter(), None
+        start = time.perf_counter()
         if host.plugin.has("fit"):
             notes = host.plugin.call(hookspecs.fit, host.run, dataset, data, model)
         else:
-            default_fit(host, dataset, data, model)
+            notes = default_fit(host, dataset, data, model)
         seconds = time.perf_counter() - start
         outputs = np.full(len(dataset), np.nan)
         for rows in (data.split.train, data.split.validation, data.split.test):
@@ -87,4 +87,4 @@ def train(host: Host, dataset: Dataset) -> Trained:
     rounding = rounding_error(host, data.state, model, training)
     units = data.scaling or Calibration.fit(tie_within(outputs[data.split.train], rounding), labels)
     predictor = Predictor(host, model, data.state, slots, units, Encoding.of(training), rounding)
-    return Trained(predictor, data, outputs, audited, seconds, notes or {})
+    return Trained(predictor, data, outputs, audited, seconds, {**data.choices, **(notes or {})})

@@ -4,6 +4,9 @@ import csv
 from pathlib import Path
 
 from gnnswap.data.graphs import Dataset
+from gnnswap.data.sameness import keep_together
+from gnnswap.data.structure import fingerprints
+from gnnswap.data.user import molecules
 from gnnswap.data.user.integers import as_numbers
 from gnnswap.errors import InputError
 from gnnswap.model.host import Host
@@ -22,10 +25,18 @@ def training_data(spec: RunSpec, settings: Settings) -> Staged:
     info = registry.dataset(file.path, file.options) if file else registry.dataset(spec.dataset)
     dataset = load_dataset(info, (spec.target, spec.train_target), settings)
     if dataset.checksum() != spec.provenance.data_checksum:
-        dataset = as_numbers(dataset)  # how runs of format 1 read integer features
+        dataset = _as_in_format_1(dataset, spec.data.family)
         if dataset.checksum() != spec.provenance.data_checksum:
             raise InputError(f"The data set {spec.dataset} has changed since this run was trained.")
     return Staged.of(dataset, spec.data.family, join_twins=bool(file) and spec.provenance.results_version > 1)
+
+
+def _as_in_format_1(dataset: Dataset, family: str) -> Dataset:
+    """Integer features were numbers then, and stereoisomers were copies of one graph."""
+    if family != molecules.FAMILY:
+        return as_numbers(dataset)
+    flat = molecules.without_stereo(dataset)
+    return flat if "split" in flat.columns else keep_together(flat, fingerprints(flat))
 
 
 def prepare_again(folder: Path, host: Host, dataset: Dataset) -> Prepared:

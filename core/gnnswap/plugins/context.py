@@ -59,6 +59,24 @@ class Run:
         return _Tracked(loader, len(loader) * epochs, self.progress)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Loop:
+    """How the default loop trains a plugin's model, beyond what the recipe says."""
+
+    batch_size: int = 0
+    """In place of the recipe's."""
+    huber: float = 0.0
+    """Errors beyond this size count in proportion, not squared. 0 gives the MSE."""
+    warm_up: float = 0.0
+    """The share of the steps over which the learning rate rises."""
+    clip: float = 0.0
+    """The largest norm of the gradient. 0 sets no limit."""
+    freeze_norms: float = 1.0
+    """After this share of the epochs batch norms use their running statistics, as they will in scoring."""
+    keep_best: bool = False
+    """Go back to an earlier epoch if it is clearly better on the validation graphs."""
+
+
 @dataclass(frozen=True)
 class Prepared:
     """What `load_data` makes of a data set."""
@@ -72,6 +90,9 @@ class Prepared:
     """Whatever `fit` and `compute_metrics` need, such as the upstream's loaders. It is not stored."""
     departures: tuple[str, ...] = ()
     """Where this run differs from the published code. Empty under `as_published=true`."""
+    loop: Loop = Loop()
+    choices: Mapping[str, Any] = field(default_factory=dict)
+    """What the plugin decided from the training graphs. It is stored under `training`."""
 
 
 class _Tracked:

@@ -51,8 +51,9 @@ class Swap:
         if slot.reused:
             normalise_by_node(layer)
         edge_features = self.layer.info.uses_edge_features and slot.edge_width > 0
+        draws = self.layer.info.draws or bool(self.layer.options.get("dropout"))
         return Swapped(
-            layer, Placement(original, self.call_in(slot), stream, self.both_directions, edge_features)
+            layer, Placement(original, self.call_in(slot), stream, self.both_directions, edge_features, draws)
         )
 
     def install(self, model: nn.Module, slots: dict[str, Slot]) -> None:

@@ -22,6 +22,8 @@ class Placement:
     stream: Stream
     both_directions: bool
     edge_features: bool
+    draws: bool = True
+    """Whether the layer needs its stream in training. Switching streams can cost a tenth of a step."""
 
 
 class Swapped(nn.Module):
@@ -47,7 +49,7 @@ class Swapped(nn.Module):
     def forward(self, *args: Any, **kwargs: Any) -> Any:
         if self.training and self._original_draws is not False:
             self._repeat_original_draws(args, kwargs)
-        with self.placement.stream.active() if self.training else nullcontext():
+        with self.placement.stream.active() if self.training and self.placement.draws else nullcontext():
             return self.placement.call(_LayerCall(self.layer, self.placement), *args, **kwargs)
 
     def reset_parameters(self) -> None:

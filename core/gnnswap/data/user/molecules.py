@@ -1,14 +1,16 @@
 """SMILES as graphs: heavy atoms labelled by element, and each bond as an edge in both directions.
 
-Stereochemistry and isotopes are not encoded.
+Atoms carry their CIP labels, which do not depend on how a SMILES is written. Isotopes are not encoded.
 """
 
+import dataclasses
 import re
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
-from gnnswap.data.graphs import Graph
+from gnnswap.data.graphs import Dataset, Graph
 from gnnswap.data.user import limits
 from gnnswap.data.user.faults import BadRow
 from gnnswap.data.user.rows import shown
@@ -16,6 +18,10 @@ from gnnswap.errors import Unavailable
 
 FAMILY = "molecules"
 _HYBRIDISATIONS = ("SP", "SP2", "SP3")
+_STEREO = ("R", "S", "E", "Z")
+"""The last node features. Both atoms of a double bond get its label, as some layers take no edge features."""
+_CIP_STEPS = 1_250_000
+"""RDKit's suggested bound, about a second, for the few symmetric cages on which labelling has no end."""
 _BOND_TYPES = ("SINGLE", "DOUBLE", "TRIPLE", "AROMATIC")
 
 
@@ -27,9 +33,23 @@ def parse_smiles(text: str) -> Graph:
         "",
         np.array([(source, bond.GetOtherAtomIdx(source)) for source, bond in arcs], int).reshape(-1, 2),
         [atom.GetSymbol() for atom in atoms],
-        np.array([_atom_features(atom) for atom in atoms], np.float32),
+        np.hstack([[_atom_features(atom) for atom in atoms], _stereo(molecule, text)], dtype=np.float32),
         np.array([_bond_features(bond) for _, bond in arcs], np.float32) if arcs else None,
     )
+
+
+def without_stereo(graphs: Dataset) -> Dataset:
+    """Molecules as the models and runs of format 1 had them."""
+    return dataclasses.replace(graphs, features=graphs.features[:, : -len(_STEREO)])
+
+
+def morgan_counts(texts: Iterable[str]) -> list[Mapping[int, int]]:
+    """For each molecule, how often it has each fragment of radius 2 or less."""
+    from rdkit.Chem import rdFingerprintGenerator
+
+    generator = rdFingerprintGenerator.GetMorganGenerator(radius=2, includeChirality=True)
+    with rdkit()[1].BlockLogs():
+        return [generator.GetSparseCountFingerprint(_molecule(text)).GetNonzeroElements() for text in texts]
 
 
 def inchi_key(text: str) -> str:
@@ -102,6 +122,25 @@ def without_name(text: str) -> tuple[str, str]:
     """The SMILES with any CXSMILES extension, and the name that follows them."""
     smiles, extension, name = re.fullmatch(r"([^ \t|]*)[ \t]*(\|[^|]*\|)?(.*)", text, re.DOTALL).groups()  # type: ignore[union-attr]
     return f"{smiles} {extension}" if extension else smiles, name.strip()
+
+
+def _stereo(molecule: Any, text: str) -> np.ndarray:
+    flags = np.zeros((molecule.GetNumAtoms(), len(_STEREO)))
+    if not re.search(r"[@/\\|]", text):
+        return flags
+    from rdkit.Chem import rdCIPLabeler
+
+    try:
+        rdCIPLabeler.AssignCIPLabels(molecule, maxRecursiveIterations=_CIP_STEPS)
+    except RuntimeError as error:
+        raise BadRow(f"the stereochemistry of {shown(text)} cannot be labelled: {error}") from error
+    owners = [(atom, [atom.GetIdx()]) for atom in molecule.GetAtoms()]
+    owners += [(bond, [bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()]) for bond in molecule.GetBonds()]
+    for item, atoms in owners:
+        # Lower case marks the centres of a cis or trans ring.
+        if item.HasProp("_CIPCode") and (label := item.GetProp("_CIPCode").upper()) in _STEREO:
+            flags[atoms, _STEREO.index(label)] = 1
+    return flags
 
 
 def _atom_features(atom: Any) -> list[float]:

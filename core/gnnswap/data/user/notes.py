@@ -32,7 +32,7 @@ def file_notes(info: DatasetInfo, dataset: Dataset) -> Iterator[str]:
             pair = first[group[gaps.argmax()]], gaps.argmax()
             unit, lines = dataset.place.rpartition(" ")[2], dataset.columns["line"]
             example = " and ".join(f"{labels[row]:g} in {unit} {lines[row]}" for row in pair)
-            missing = " Stereochemistry and isotopes are not encoded." if info.family == "molecules" else ""
+            missing = " Isotopes are not encoded." if info.family == "molecules" else ""
             equal, inputs = ("inputs", "these inputs") if info.features else ("graphs", "the graph alone")
             yield (
                 f"Equal {equal} have far-apart values of {name} in {counted(count, 'case')}, "

@@ -20,7 +20,7 @@ from gnnswap.layers.info import Slot
 from gnnswap.model.default_fit import minimise, training_goal
 from gnnswap.model.host import Host, make_run
 from gnnswap.plan.spec import RunSpec
-from gnnswap.plugins.context import Prepared, Run, State
+from gnnswap.plugins.context import Loop, Prepared, Run, State
 from gnnswap.plugins.hookspecs import hookimpl
 from gnnswap.plugins.info import PluginInfo
 from gnnswap.plugins.plugin import Plugin
@@ -126,4 +126,4 @@ class _Hooks:
             return total
 
         model.train()
-        minimise(run, torch.optim.AdamW(parameters, options["lr"]), loss, len(graphs), fewest=1)
+        list(minimise(run, torch.optim.AdamW(parameters, options["lr"]), loss, len(graphs), 1, Loop()))
