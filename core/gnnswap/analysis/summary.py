@@ -2,16 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gnnswap.analysis.across import Across, rank_across
 from gnnswap.analysis.findings import Findings, examine, pairs_in
 from gnnswap.analysis.scores import Metric, choose_metric
-from gnnswap.analysis.tasks import group_tasks
-from gnnswap.errors import unknown
+from gnnswap.analysis.tasks import Task, group_tasks
+from gnnswap.errors import InputError, unknown
 from gnnswap.layers.info import UPSTREAM
 from gnnswap.results.comparisons import Pair
 from gnnswap.results.record import Record
+from gnnswap.text import counted, listed
+
+RUN_AGAIN = "To add it, repeat the command with --force."
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ def analyse(
     if metric is not None:
         known = {name: None for task in tasks for record in task.records for name in record.metrics}
         if known and metric not in known:
-            raise unknown("metric", metric, known)
+            raise _missing_metric(metric, known, tasks)
     if baseline != UPSTREAM and all(task.find(baseline) is None for task in tasks):
         raise unknown("baseline", baseline, {name: None for task in tasks for name in task.layers})
 
@@ -44,6 +47,13 @@ def analyse(
         if (chosen := choose_metric(task, metric)) is None:
             skipped.append(f"{task.name} has no {metric}.")
             continue
+        if older := [record for record in task.records if _predates(record, chosen)]:
+            layers = listed(dict.fromkeys(record.layer for record in older))
+            skipped.append(
+                f"{task.name}: {counted(len(older), 'run')} of {layers}, stored before gnnswap measured "
+                f"{chosen.name}. {RUN_AGAIN}"
+            )
+            task = _with_metric(task, chosen)
         found.append(examine(task, chosen, baseline, pairs))
         if any(row.score for row in found[-1].rows.values()):
             by_metric[chosen].append(found[-1])
@@ -54,3 +64,26 @@ def analyse(
     ]
     across = [ranked for alike in by_metric.values() if (ranked := rank_across(alike))]
     return Analysis(tuple(found), tuple(across), tuple(skipped))
+
+
+def _predates(record: Record, metric: Metric) -> bool:
+    """The core gives each run that it scores every metric it has, so only an older run can lack one."""
+    return record.ok and record.task_type == "regression" and metric.name not in record.metrics
+
+
+def _with_metric(task: Task, metric: Metric) -> Task:
+    """Without the runs that predate the metric. They would count as lost seeds, and rank a layer last."""
+    layers = {}
+    for name, records in task.layers.items():
+        kept = tuple(record for record in records if not _predates(record, metric))
+        if len(kept) == len(records) or any(record.ok for record in kept):
+            layers[name] = kept
+    return replace(task, layers=layers)
+
+
+def _missing_metric(metric: str, known: Iterable[str], tasks: Sequence[Task]) -> InputError:
+    from gnnswap.model.metrics import HIGHER_IS_BETTER  # slow to import
+
+    if metric in HIGHER_IS_BETTER and any(task.example.task_type == "regression" for task in tasks):
+        return InputError(f"These runs were stored before gnnswap measured {metric}. {RUN_AGAIN}")
+    return unknown("metric", metric, known)

@@ -27,12 +27,14 @@ _METRICS: Mapping[str, Callable[[np.ndarray, np.ndarray], float]] = {
     "mape": lambda y, guess: np.abs((guess - y) / y).mean(),
     "rmse": lambda y, guess: np.sqrt(((guess - y) ** 2).mean()),
     "r2": lambda y, guess: 1 - ((guess - y) ** 2).mean() / y.var() if np.ptp(y) else math.nan,
+    "within_10pct": lambda y, guess: within(y, guess, 0.1),
     "ndcg_at_10": lambda y, guess: ndcg(y, guess, 10),
     "precision_at_10": lambda y, guess: precision(y, guess, 10),
     "precision_at_1pct": lambda y, guess: precision(y, guess, max(1, len(y) // 100)),
     "precision_at_5pct": lambda y, guess: precision(y, guess, max(1, len(y) // 20)),
+    "regret_at_10": lambda y, guess: regret(y, guess, 10),
 }
-HIGHER_IS_BETTER = {name: name not in ERRORS or name == "r2" for name in _METRICS}
+HIGHER_IS_BETTER = {name: name not in ("mae", "mape", "rmse", "regret_at_10") for name in _METRICS}
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,12 @@ def _pearson(first: np.ndarray, second: np.ndarray) -> float:
     return np.corrcoef(first, second)[0, 1] if np.ptp(first) else math.nan
 
 
+def within(labels: np.ndarray, guess: np.ndarray, share: float) -> float:
+    """The share of guesses that are off by at most `share` of their label."""
+    limit = share * (1 + 1e-9)  # in floating point, 1.1 is slightly more than 10% above 1
+    return float((np.abs(guess - labels) <= limit * np.abs(labels)).mean()) if labels.all() else math.nan
+
+
 def ndcg(merit: np.ndarray, guess: np.ndarray, k: int) -> float:
     """NDCG with linear gain, counted from the worst label."""
     gain = merit - merit.min()
@@ -87,6 +95,18 @@ def precision(merit: np.ndarray, guess: np.ndarray, k: int) -> float:
     """The share of the k best guesses whose label is at least as good as the k-th best label."""
     hit = merit >= np.sort(merit)[-min(k, len(merit))]
     return math.nan if hit.all() else float(_expected_in_order(hit, guess)[:k].mean())
+
+
+def regret(merit: np.ndarray, guess: np.ndarray, k: int) -> float:
+    """How far the best label among the k best guesses falls short of the best label of all."""
+    if len(merit) <= k or not np.ptp(merit):
+        return math.nan
+    shortfall, last = merit.max() - merit, np.sort(guess)[-k]
+    sure, tied = shortfall[guess > last], np.sort(shortfall[guess == last])
+    # The places left are drawn from the tied guesses. Each is the best drawn if all before it were missed.
+    drawn = np.minimum((k - len(sure)) / np.arange(len(tied), 0, -1), 1)
+    missed = np.cumprod(np.concatenate([[1], 1 - drawn[:-1]]))
+    return float((missed * drawn) @ np.minimum(tied, sure.min(initial=math.inf)))
 
 
 def finite_or_none(value: float | None) -> float | None:

@@ -25,8 +25,11 @@ SCRIPT_TASK = "exec"
 STUDENT_VERSION = "student_results_version"
 """The layer option by which a stored record tells a student from the other runs of its teacher's task."""
 
-ERRORS = ("mae", "mape", "rmse", "r2")
-"""The core's metrics that are in label units. The others use only the order of the predictions."""
+ERRORS = ("mae", "mape", "rmse", "r2", "within_10pct")
+"""The core's metrics that compare each prediction with its label, whichever way is better.
+
+The others use only the order of the predictions.
+"""
 
 Scores = dict[str, float | None]
 """Values by metric. An undefined value is None."""

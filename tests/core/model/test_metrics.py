@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from sklearn import metrics as sk
 
-from gnnswap.model.metrics import HIGHER_IS_BETTER, Truth, precision
+from gnnswap.model.metrics import HIGHER_IS_BETTER, Truth, precision, regret
 
 
 def score(labels, predictions, higher_is_better):
@@ -42,6 +42,7 @@ def test_against_independent_computations(tied, higher):
         "mape": sk.mean_absolute_percentage_error(y, p),
         "rmse": sk.root_mean_squared_error(y, p),
         "r2": sk.r2_score(y, p),
+        "within_10pct": np.mean([9 * a <= 10 * b <= 11 * a for a, b in zip(y, p, strict=True)]),
         "ndcg_at_10": sk.ndcg_score([gain], [guess], k=10),
     }
     got = score(y, p, higher)
@@ -74,3 +75,28 @@ def test_undefined_metrics_are_none():
     got = score(np.array([0.0, 1, 2]), np.ones(3), True)
     assert [got[name] for name in ("kendall_tau", "spearman", "mape", "precision_at_10")] == [None] * 4
     assert score(np.ones(3), np.arange(3.0), True)["r2"] is None
+
+
+@pytest.mark.parametrize("k", [1, 2, 3, 4, 5])
+def test_regret_averages_over_every_way_of_breaking_ties(k):
+    merit, guess = np.array([4, 7, 3, 2, 1, 5.0]), np.array([1, 0, 1, 2, 1, 0.0])
+    orders = itertools.permutations(range(6))
+    gaps = [7 - merit[sorted(order, key=lambda i: -guess[i])[:k]].max() for order in orders]
+    assert regret(merit, guess, k) == pytest.approx(np.mean(gaps))
+
+
+@pytest.mark.parametrize("higher", [False, True])
+def test_regret_is_a_shortfall_in_the_scored_target_whichever_way_is_better(higher):
+    y = np.arange(30.0) ** 2
+    truth = Truth(y, y / 1000, higher)
+    assert truth.metric("regret_at_10", y) == 0
+    assert truth.metric("regret_at_10", -y) == (29**2 - 9**2 if higher else 20**2)
+    assert truth.metric("regret_at_10", -y, slice(10)) is None
+    assert not HIGHER_IS_BETTER["regret_at_10"]
+
+
+def test_within_10pct_includes_its_limit_and_needs_labels_that_are_not_zero():
+    y, p = np.array([1, 1, -10, 1, 1.0]), np.array([1.1, 0.9, -10.5, 1.11, -1])
+    assert Truth(100 * y, y, False).metric("within_10pct", p) == 0.6
+    assert score(y - 1, p, True)["within_10pct"] is None
+    assert HIGHER_IS_BETTER["within_10pct"]
