@@ -1,11 +1,17 @@
 """Questions about the shape of a data set's graphs, answered for all of them at once."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
+from gnnswap.data.batches import batches
 from gnnswap.data.graphs import Dataset
 
 _ROUNDS = 8
-_CHUNK = 20_000
+_CHUNK_NODES = 16_000
+"""Few enough for a chunk's working arrays to stay in the processor's cache."""
+_WALK_NODES = 500_000
+"""A walk takes a step for each generation of each chunk, so it is quicker in larger ones."""
 
 
 def fingerprints(dataset: Dataset) -> np.ndarray:
@@ -14,14 +20,12 @@ def fingerprints(dataset: Dataset) -> np.ndarray:
     It is directed colour refinement over labels and features, so the few distinct graphs that such
     refinement cannot tell apart also count as duplicates.
     """
-    starts = range(0, len(dataset), _CHUNK)
-    chunks = (dataset.subset(np.arange(start, min(start + _CHUNK, len(dataset)))) for start in starts)
-    return np.concatenate([_refine(chunk) for chunk in chunks])
+    return np.concatenate([_refine(chunk) for chunk in _chunks(dataset)])
 
 
 def is_chains(dataset: Dataset) -> bool:
     """Whether no node has more than one predecessor."""
-    return bool(np.bincount(dataset.edge_index()[1], minlength=1).max() <= 1)
+    return all(np.bincount(chunk.edge_index()[1], minlength=1).max() <= 1 for chunk in _chunks(dataset))
 
 
 def generations(dataset: Dataset) -> np.ndarray:
@@ -46,8 +50,13 @@ def generations(dataset: Dataset) -> np.ndarray:
 
 def cyclic_graphs(dataset: Dataset) -> np.ndarray:
     """The positions of the graphs that are not DAGs."""
-    nodes = np.flatnonzero(generations(dataset) < 0)
-    return np.unique(np.searchsorted(dataset.node_ptr, nodes, side="right") - 1)
+    chunks = _chunks(dataset, _WALK_NODES)
+    cyclic = (np.minimum.reduceat(generations(chunk), chunk.node_ptr[:-1]) < 0 for chunk in chunks)
+    return np.flatnonzero(np.concatenate([*cyclic]))
+
+
+def _chunks(dataset: Dataset, nodes: int = _CHUNK_NODES) -> Iterator[Dataset]:
+    return map(dataset.subset, batches(dataset, len(dataset), nodes))
 
 
 def _refine(graphs: Dataset) -> np.ndarray:

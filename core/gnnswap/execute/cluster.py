@@ -2,11 +2,13 @@
 
 import contextlib
 import dataclasses
+import gzip
+import io
+import shutil
 import tempfile
 import threading
 import time
 import uuid
-import zlib
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -40,6 +42,8 @@ class Cluster:
         self._offline = settings.offline
         self._topic = f"gnnswap-{uuid.uuid4().hex}"
         self._watching: dict[str, Progress] = {}
+        self._staged: dict[Path, bytes] = {}
+        self._compressing = threading.Lock()
         self._client.subscribe_topic(self._topic, self._relay)
 
     def close(self) -> None:
@@ -53,9 +57,14 @@ class Cluster:
 
     def run(self, spec: RunSpec, worker: Worker, progress: Progress) -> Measured:
         """Do one run on the cluster, and put its files into `worker.folder`."""
-        paths = [*map(Path, (*spec.files, *spec.modules)), *filter(None, [spec.staged_data])]
+        paths = [*map(Path, (*spec.files, *spec.modules))]
         paths += [spec.teacher / name for name in (RESULT, MODEL, PREDICTIONS)] if spec.teacher else []
-        inputs = {path: zlib.compress(path.read_bytes(), 1) for path in paths}
+        inputs = {path: _compressed(path) for path in paths}
+        if spec.staged_data:
+            with self._compressing:  # all the queued runs of a data set share one copy
+                if spec.staged_data not in self._staged:
+                    self._staged[spec.staged_data] = _compressed(spec.staged_data)
+            inputs[spec.staged_data] = self._staged[spec.staged_data]
         self._watching[spec.key] = progress
         try:
             files, outcome = self._result(_run_on_worker, spec, inputs, self._offline, self._topic)
@@ -82,6 +91,13 @@ class Cluster:
         key, done, total = event[1]
         if progress := self._watching.get(key):
             progress(done, total)
+
+
+def _compressed(path: Path) -> bytes:
+    packed = io.BytesIO()
+    with path.open("rb") as source, gzip.open(packed, "wb", compresslevel=1) as stream:
+        shutil.copyfileobj(source, stream)
+    return packed.getvalue()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -143,7 +159,8 @@ def _run_on_worker(
 
         for path, content in inputs.items():
             local(path).parent.mkdir(parents=True, exist_ok=True)
-            local(path).write_bytes(zlib.decompress(content))
+            with gzip.open(io.BytesIO(content)) as source, local(path).open("wb") as copy:
+                shutil.copyfileobj(source, copy)
         moved = dataclasses.replace(
             spec,
             files=tuple(str(local(Path(file))) for file in spec.files),

@@ -1,6 +1,7 @@
 """Scoring a trained graph regressor, and storing its model and predictions."""
 
 import hashlib
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +30,8 @@ _LOG_SCALE = "The labels span many decades, so the model is trained on their log
 
 def score_and_store(spec: RunSpec, trained: Trained, folder: Path) -> Measured:
     """Score the test graphs, and write the model and its predictions into `folder`."""
+    # First, as the pages of a second mapping of the data set would count towards the peak again.
+    cost = cost_of(trained.predictor.host.run.device, trained.seconds)
     predictor, split, staged = trained.predictor, trained.data.split, read_staged(spec.staged_data)
     host, model, dataset = predictor.host, predictor.model, staged.dataset
     scored, blocks = dataset.subset(split.test), staged.blocks[split.test]
@@ -40,7 +43,6 @@ def score_and_store(spec: RunSpec, trained: Trained, folder: Path) -> Measured:
         outputs[np.isfinite(outputs)] = tie_within(outputs[np.isfinite(outputs)], predictor.rounding)
     theirs = host.plugin.call(hookspecs.compute_metrics, host.run, dataset, trained.data, model, outputs)
     latency = latency_ms_per_graph(host, predictor.state, model, scored)
-    cost = cost_of(host.run.device, trained.seconds, latency)
     context, context_shifts = baseline_scores(spec, dataset, split, truth, blocks)
     logged = isinstance(predictor.units, Scaling) and predictor.units.log
     predictor.save(folder)
@@ -51,7 +53,7 @@ def score_and_store(spec: RunSpec, trained: Trained, folder: Path) -> Measured:
         undefined_because=None if np.ptp(predictions) else _CONSTANT,
         upstream_metrics={name: metrics.finite_or_none(value) for name, value in (theirs or {}).items()},
         swap=describe_swap(model, predictor.slots, host.swap, trained.audited),
-        cost=cost,
+        cost=replace(cost, latency_ms_per_graph=latency),
         split=_describe_split(split, staged, scored, predictor.encoding),
         training={
             "calibrated": isinstance(predictor.units, Calibration),

@@ -2,7 +2,6 @@
 
 import dataclasses
 import importlib.util
-import pickle
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +14,7 @@ from gnnswap.data.sameness import assign_blocks, identities, keep_together
 from gnnswap.data.structure import is_chains
 from gnnswap.data.user.notes import file_notes
 from gnnswap.errors import InputError, Unavailable
+from gnnswap.plan import mapped
 from gnnswap.plan.spec import DataSummary
 from gnnswap.pointers import resolve
 from gnnswap.settings import Settings
@@ -38,7 +38,7 @@ class Staged:
 
     def write(self, folder: Path) -> Path:
         with tempfile.NamedTemporaryFile(suffix=".pickle", dir=folder, delete=False) as stream:
-            pickle.dump(self, stream, pickle.HIGHEST_PROTOCOL)
+            mapped.dump(self, stream)
         return Path(stream.name)
 
 
@@ -46,7 +46,7 @@ def read_staged(path: Path | None) -> Staged:
     """Unpickling is safe, as only `Staged.write` makes the file, in a private folder."""
     assert path is not None
     with path.open("rb") as stream:
-        return pickle.load(stream)
+        return mapped.load(stream)
 
 
 def load_dataset(info: DatasetInfo, targets: tuple[str, ...], settings: Settings) -> Dataset:
