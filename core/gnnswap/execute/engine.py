@@ -17,6 +17,7 @@ from filelock import Timeout
 from gnnswap.errors import GnnswapError
 from gnnswap.execute.display import ProgressDisplay
 from gnnswap.execute.launcher import Arguments, Launcher, Returned
+from gnnswap.execute.memory import needed_mb
 from gnnswap.kinds.catalog import KINDS
 from gnnswap.kinds.kind import Worker
 from gnnswap.machine import device_slots, find_devices, free_memory_mb
@@ -147,7 +148,7 @@ class Engine:
             self._devices[wanted] = self._launcher.call(find_devices, self._device or wanted, spec.memory_mb)
         specs = [spec, *(job.spec for job in self._running)]
         threads = max(each.provenance.threads for each in specs)
-        memory_runs = self._free_mb // max(each.memory_mb for each in specs)
+        memory_runs = self._free_mb // max(map(needed_mb, specs))
         slots = device_slots(self._devices[wanted], self._jobs, threads, memory_runs)
         free = Counter(slots) - Counter(self._running.values())
         return free.most_common(1)[0][0] if len(self._running) < len(slots) else None

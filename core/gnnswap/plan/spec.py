@@ -123,7 +123,7 @@ class RunSpec(RunIdentity):
     """One run, with every name and option resolved."""
 
     memory_mb: int = 1000
-    """About what the run needs. It limits how many runs go at once."""
+    """About what the run needs apart from its data. It limits how many runs go at once."""
     staged_data: Path | None = None
     """The loaded data set. The file lasts as long as the command."""
     modules: Mapping[str, str] = field(default_factory=dict)
