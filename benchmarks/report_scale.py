@@ -20,6 +20,7 @@ import click
 from gnnswap.layers.catalog import ALL
 from gnnswap.model.metrics import HIGHER_IS_BETTER
 from gnnswap.plan.spec import DataSummary, Provenance, RunSpec
+from gnnswap.results.breakdown import Cell, Parts
 from gnnswap.results.record import (
     Blocks,
     Cost,
@@ -62,6 +63,14 @@ def write_results(folder: Path, count: int) -> None:
     def shifts() -> dict[str, list[float]]:
         return {name: [round(noise.gauss(0, 1e-3), 7) for _ in range(20)] for name in HIGHER_IS_BETTER}
 
+    def parts(count: int, within: dict[str, Cell]) -> Parts:
+        values = {name: [noise.gauss(0.7, 0.01) for _ in range(count)] for name in HIGHER_IS_BETTER}
+        return Parts.of([f"part {at}" for at in range(count)], 0, [200 // count] * count, values, within)
+
+    breakdown = {
+        "size": parts(5, {}),
+        "group": parts(20, dict.fromkeys(HIGHER_IS_BETTER, Cell(200, 0.7, 20))),
+    }
     runs = itertools.product(range(count), range(5), enumerate(ALL))
     for task, seed, (place, layer) in itertools.islice(runs, count):
         data = DataSummary(
@@ -87,6 +96,7 @@ def write_results(folder: Path, count: int) -> None:
             split=SplitSummary(800, 0, 200, 0.0),
             context={"ridge": scores(0.6), "trees": scores(0.65)},
             blocks=Blocks(tuple(range(20)), 20, shifts(), {"ridge": shifts(), "trees": shifts()}),
+            breakdown=breakdown,
         )
         store.path(spec).mkdir(parents=True)
         write_record(make_record(spec, measured), store.path(spec))

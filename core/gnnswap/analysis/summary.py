@@ -1,20 +1,23 @@
 """From records to the analysis of all their tasks."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import get_args
 
 from gnnswap.analysis.across import Across, rank_across
+from gnnswap.analysis.breakdown import Breakdown, break_down
 from gnnswap.analysis.findings import Findings, examine, pairs_in
 from gnnswap.analysis.scores import Metric, choose_metric
 from gnnswap.analysis.tasks import Task, group_tasks
 from gnnswap.errors import InputError, unknown
 from gnnswap.layers.info import UPSTREAM
+from gnnswap.results.breakdown import By
 from gnnswap.results.comparisons import Pair
-from gnnswap.results.record import Record
+from gnnswap.results.record import LATER_METRICS, Record
 from gnnswap.text import counted, listed
 
-RUN_AGAIN = "To add it, repeat the command with --force."
+_RUN_AGAIN = "To add it, repeat the command with --force."
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,8 @@ class Analysis:
     """One for each metric that several tasks share."""
     skipped: tuple[str, ...]
     """The files, tasks and declared comparisons that were left out, each with the reason."""
+    breakdowns: Mapping[str, Breakdown] = field(default_factory=dict)
+    """By the name of the task. Empty unless they were asked for."""
 
 
 def analyse(
@@ -51,7 +56,7 @@ def analyse(
             layers = listed(dict.fromkeys(record.layer for record in older))
             skipped.append(
                 f"{task.name}: {counted(len(older), 'run')} of {layers}, stored before gnnswap measured "
-                f"{chosen.name}. {RUN_AGAIN}"
+                f"{chosen.name}. {_RUN_AGAIN}"
             )
             task = _with_metric(task, chosen)
         found.append(examine(task, chosen, baseline, pairs))
@@ -64,6 +69,21 @@ def analyse(
     ]
     across = [ranked for alike in by_metric.values() if (ranked := rank_across(alike))]
     return Analysis(tuple(found), tuple(across), tuple(skipped))
+
+
+def broken_down(analysis: Analysis, by: By) -> Analysis:
+    """The analysis with each task's scores by graph size or by group. At least one task must have them."""
+    if by not in get_args(By):
+        raise unknown("breakdown", str(by), get_args(By))
+    breakdowns, skipped = {}, []
+    for found in analysis.tasks:
+        try:
+            breakdowns[found.task.name] = break_down(found, by)
+        except InputError as error:
+            skipped.append(f"{found.task.name} has no breakdown by {by}: {error}")
+    if not breakdowns:
+        raise InputError("\n".join([*analysis.skipped, *skipped]))
+    return replace(analysis, breakdowns=breakdowns, skipped=(*analysis.skipped, *skipped))
 
 
 def _predates(record: Record, metric: Metric) -> bool:
@@ -82,8 +102,6 @@ def _with_metric(task: Task, metric: Metric) -> Task:
 
 
 def _missing_metric(metric: str, known: Iterable[str], tasks: Sequence[Task]) -> InputError:
-    from gnnswap.model.metrics import HIGHER_IS_BETTER  # slow to import
-
-    if metric in HIGHER_IS_BETTER and any(task.example.task_type == "regression" for task in tasks):
-        return InputError(f"These runs were stored before gnnswap measured {metric}. {RUN_AGAIN}")
+    if metric in LATER_METRICS and any(task.example.task_type == "regression" for task in tasks):
+        return InputError(f"These runs were stored before gnnswap measured {metric}. {_RUN_AGAIN}")
     return unknown("metric", metric, known)

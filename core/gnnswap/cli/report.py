@@ -2,7 +2,7 @@
 
 import shutil
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 import click
 
@@ -10,6 +10,7 @@ from gnnswap.api import analyse_folder
 from gnnswap.cli import parameters
 from gnnswap.layers.info import UPSTREAM
 from gnnswap.output import write_whole
+from gnnswap.results.breakdown import By
 from gnnswap.terminal import note
 
 if TYPE_CHECKING:
@@ -26,19 +27,32 @@ _NARROWEST = 40
 @parameters.once(
     "--baseline", default=[UPSTREAM], metavar="LAYER", help=f"What to compare with. [default: {UPSTREAM}]"
 )
+@parameters.once(
+    "--by", type=click.Choice(get_args(By)), help="Also break each score down by graph size or by group."
+)
 @click.option("--format", "form", type=click.Choice(_FORMATS), default="table", show_default=True)
 @click.option(
     "--html", type=click.Path(dir_okay=False, path_type=Path), help="Also write one self-contained page."
 )
 @click.option("--figures", type=parameters.FOLDER, help="Also save each figure there, as PDF and PNG.")
 def report(
-    folder: Path, metric: str | None, baseline: str, form: str, html: Path | None, figures: Path | None
+    folder: Path,
+    metric: str | None,
+    baseline: str,
+    by: By | None,
+    form: str,
+    html: Path | None,
+    figures: Path | None,
 ) -> None:
     """Compare the runs stored under DIR (by default, runs), and say which differences exceed chance.
 
     DIR can also be a table from `pack`.
     """
     found = analyse_folder(folder, metric, baseline)
+    if by:
+        from gnnswap.analysis.summary import broken_down  # imported late, as it needs scipy
+
+        found = broken_down(found, by)
     print_report(found, form)
     if html or figures:
         _illustrate(found, html, figures)

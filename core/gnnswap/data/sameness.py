@@ -11,8 +11,12 @@ from gnnswap.data.graphs import Dataset
 from gnnswap.data.structure import fingerprints
 from gnnswap.data.user.molecules import inchi_key
 from gnnswap.errors import InputError
+from gnnswap.text import listed
 
 BLOCKS = 20
+_GROUP_COLUMNS = ("group", "family", "kernel")
+"""Only `group` decides the split. The others are how bundled data sets sort their graphs."""
+_MOST_NAMED = 5
 
 
 def identities(dataset: Dataset, family: str) -> np.ndarray:
@@ -69,7 +73,27 @@ def keep_together(dataset: Dataset, same: np.ndarray) -> Dataset:
             f"{dataset.place.rpartition(',')[0]}: all the graphs are duplicates or in one group, so none "
             "could be held out. Add other graphs."
         )
-    return replace(dataset, columns={**dataset.columns, "group": names[first[group]]})
+    merged = names[first[group]]
+    notes = _merging_notes(names, merged) if "group" in dataset.columns else ()
+    return replace(dataset, columns={**dataset.columns, "group": merged}, notes=(*dataset.notes, *notes))
+
+
+def _merging_notes(names: np.ndarray, merged: np.ndarray) -> tuple[str, ...]:
+    """Without this, a score by group would pass for that of the one group whose name it bears."""
+    moved = names != merged
+    joins = [f"{a} joins {b}" for a, b in dict(zip(names[moved], merged[moved], strict=True)).items()]
+    if len(joins) > _MOST_NAMED:
+        joins[_MOST_NAMED:] = [f"{len(joins) - _MOST_NAMED:,} more"]
+    return (f"Groups that share a graph count as one: {listed(joins)}.",) if joins else ()
+
+
+def named_groups(dataset: Dataset, same: np.ndarray) -> np.ndarray | None:
+    """Each graph's group. None if there is only one, or if the groups only keep duplicates together."""
+    names = next((dataset.columns[name] for name in _GROUP_COLUMNS if name in dataset.columns), None)
+    if names is None:
+        return None
+    _, first, group = np.unique(names, return_index=True, return_inverse=True)
+    return None if len(first) == 1 or (same == same[first[group]]).all() else names.astype(str)
 
 
 def assign_blocks(dataset: Dataset, same: np.ndarray) -> np.ndarray:

@@ -34,6 +34,7 @@ _METRICS: Mapping[str, Callable[[np.ndarray, np.ndarray], float]] = {
     "precision_at_5pct": lambda y, guess: precision(y, guess, max(1, len(y) // 20)),
     "regret_at_10": lambda y, guess: regret(y, guess, 10),
 }
+_CORRELATIONS = ("kendall_tau", "spearman")
 HIGHER_IS_BETTER = {name: name not in ("mae", "mape", "rmse", "regret_at_10") for name in _METRICS}
 
 
@@ -47,16 +48,18 @@ class Truth:
     """The target that was trained on. Predictions are in its units, so errors are measured against it."""
     higher_is_better: bool
 
-    def metric(self, name: str, predictions: np.ndarray, rows: Any = slice(None)) -> float | None:
+    def metric(
+        self, name: str, predictions: np.ndarray, rows: Any = slice(None), chance: bool = False
+    ) -> float | None:
+        """With `chance`, constant predictions get what a random order can expect, and not None."""
         guess, sign = predictions[rows], 1 if self.higher_is_better else -1
         with np.errstate(all="ignore"):  # undefined values come out as NaN or infinity
             if name in ERRORS:
                 return finite_or_none(_METRICS[name](self.trained_labels[rows], guess))
-            return (
-                finite_or_none(_METRICS[name](sign * self.labels[rows], sign * guess))
-                if np.ptp(guess)
-                else None
-            )
+            merit = sign * self.labels[rows]
+            if np.ptp(guess) or (chance and name not in _CORRELATIONS):
+                return finite_or_none(_METRICS[name](merit, sign * guess))
+            return 0.0 if chance and np.ptp(merit) else None
 
     def score(self, predictions: np.ndarray, names: Iterable[str] = _METRICS) -> Scores:
         return {name: self.metric(name, predictions) for name in names}

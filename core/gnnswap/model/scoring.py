@@ -12,6 +12,7 @@ from gnnswap.data.splits import Split
 from gnnswap.data.units import Calibration, Scaling
 from gnnswap.model import metrics
 from gnnswap.model.baselines import baseline_scores
+from gnnswap.model.breakdown import break_down
 from gnnswap.model.costs import cost_of, describe_swap, latency_ms_per_graph
 from gnnswap.model.metrics import Truth
 from gnnswap.model.predictor import Encoding
@@ -68,6 +69,7 @@ def score_and_store(spec: RunSpec, trained: Trained, folder: Path) -> Measured:
             truth.shifts(predictions, scores, blocks),
             context_shifts,
         ),
+        breakdown=break_down(staged, split.test, truth, predictions),
         departures=(
             *trained.data.departures,
             *reuse.departures(model),

@@ -10,7 +10,7 @@ import numpy as np
 
 from gnnswap.data.graphs import Dataset
 from gnnswap.data.info import DatasetInfo
-from gnnswap.data.sameness import assign_blocks, identities, keep_together
+from gnnswap.data.sameness import assign_blocks, identities, keep_together, named_groups
 from gnnswap.data.structure import is_chains
 from gnnswap.data.user.notes import file_notes
 from gnnswap.errors import InputError, Unavailable
@@ -28,13 +28,16 @@ class Staged:
     same: np.ndarray
     """Equal for graphs that stand for the same thing."""
     blocks: np.ndarray
+    groups: np.ndarray | None
+    """The name of each graph's group, if the groups mean something to a reader."""
 
     @classmethod
     def of(cls, dataset: Dataset, family: str, join_twins: bool) -> "Staged":
         same = identities(dataset, family)
+        groups = named_groups(dataset, same)
         if join_twins and "split" not in dataset.columns:
             dataset = keep_together(dataset, same)
-        return cls(dataset, same, assign_blocks(dataset, same))
+        return cls(dataset, same, assign_blocks(dataset, same), groups)
 
     def write(self, folder: Path) -> Path:
         with tempfile.NamedTemporaryFile(suffix=".pickle", dir=folder, delete=False) as stream:

@@ -1,7 +1,7 @@
 """A report as sections of plain text and tables, which each format then dresses in its own way."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from gnnswap.analysis.across import Across
 from gnnswap.analysis.costs import middle
@@ -13,6 +13,8 @@ from gnnswap.analysis.tasks import STAND_IN_LABELS
 from gnnswap.analysis.verdicts import Comparison, Verdict
 from gnnswap.layers.info import UPSTREAM
 from gnnswap.report.advice import advise, advise_across
+from gnnswap.report.breakdown import breakdown_section
+from gnnswap.report.layout import Column, Section, Table
 from gnnswap.report.numbers import figures, p_value, parameter_count, seed_count
 from gnnswap.results.record import ERRORS
 from gnnswap.text import counted, listed
@@ -26,44 +28,15 @@ LEGEND = (
 )
 
 
-@dataclass(frozen=True)
-class Column:
-    title: str
-    cells: tuple[str, ...]
-    numeric: bool = True
-    wraps: bool = False
-
-
-@dataclass(frozen=True)
-class Table:
-    columns: tuple[Column, ...]
-    """The first names the rows."""
-    details: tuple[Column, ...] = ()
-    """More about the same rows, for a second table."""
-    caption: str = ""
-    no_gnn_from: int | None = None
-    """The first row that is no layer."""
-
-    @property
-    def rows(self) -> list[tuple[str, ...]]:
-        return list(zip(*(column.cells for column in self.columns), strict=True))
-
-    def parts(self) -> list["Table"]:
-        second = [Table((self.columns[0], *self.details), no_gnn_from=self.no_gnn_from)]
-        return [replace(self, details=()), *(second if self.details else [])]
-
-
-@dataclass(frozen=True)
-class Section:
-    title: str
-    subtitle: str
-    tables: tuple[Table, ...]
-    notes: tuple[str, ...]
-    advice: tuple[str, ...]
-
-
 def sections(report: Analysis) -> list[Section]:
-    return [*map(task_section, report.tasks), *map(across_section, report.across)]
+    tasks = (section for found in report.tasks for section in task_sections(report, found))
+    return [*tasks, *map(across_section, report.across)]
+
+
+def task_sections(report: Analysis, found: Findings) -> list[Section]:
+    """The task's own, and then its breakdown if it has one."""
+    breakdown = report.breakdowns.get(found.task.name)
+    return [task_section(found), *([breakdown_section(found, breakdown)] if breakdown else [])]
 
 
 def task_section(found: Findings) -> Section:
@@ -176,7 +149,7 @@ def _scores_table(found: Findings, names: Sequence[str]) -> Table:
         of_rows("sd", lambda r: precision.plain(r.score.sd) if r.score and r.score.sd is not None else ""),
         *([replace(singles, wraps=True)] if any(row.tried > 1 for row in rows) else []),
     )
-    return Table(_filled(columns), _filled(details), no_gnn_from=len(found.rows) if found.no_gnn else None)
+    return Table(_filled(columns), _filled(details), apart_from=len(found.rows) if found.no_gnn else None)
 
 
 def _single_seeds(found: Findings, row: ScoreRow) -> str:

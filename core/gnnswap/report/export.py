@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from gnnswap.analysis.across import Across
+from gnnswap.analysis.breakdown import Breakdown
 from gnnswap.analysis.findings import Findings
 from gnnswap.analysis.protocol import describe_recipe, describe_split
 from gnnswap.analysis.scores import ScoreRow
@@ -25,6 +26,15 @@ COLUMNS = (
     *("layer_parameters", "total_parameters", "latency_ms_per_graph", "peak_memory_mb", "train_seconds"),
     *("marks", "needs_more_graphs", "this_data_only", "recipe", "split", "hardware"),
 )
+BREAKDOWN_COLUMNS = (
+    *("task", "plugin", "dataset", "target", "labels", "metric", "higher_is_better"),
+    *("by", "role", "part", "graphs", "groups", "layer", "seeds", "mean", "marks", "recipe", "split"),
+)
+
+
+def table_of(report: Analysis) -> tuple[tuple[str, ...], Iterator[dict[str, Any]]]:
+    """The columns and rows of the CSV file: those of the breakdowns, if the report has any."""
+    return (BREAKDOWN_COLUMNS, _breakdown_rows(report)) if report.breakdowns else (COLUMNS, flat_rows(report))
 
 
 def flat_rows(report: Analysis) -> Iterator[dict[str, Any]]:
@@ -33,20 +43,53 @@ def flat_rows(report: Analysis) -> Iterator[dict[str, Any]]:
         shared = {**dict.fromkeys(COLUMNS), **_task(found)}
         for role, entries in _entries(found).items():
             for entry in entries:
-                caveats = [m.kind for m in found.caveats if not m.layers or entry["layer"] in m.layers]
-                row = {**shared, "role": role, **entry, "marks": " ".join(dict.fromkeys(caveats))}
+                row = {**shared, "role": role, **entry, "marks": _marks(found, entry["layer"])}
                 yield {name: row[name] for name in COLUMNS}
 
 
+def _breakdown_rows(report: Analysis) -> Iterator[dict[str, Any]]:
+    for found in report.tasks:
+        shared = _task(found)
+        for entry in _breakdown(report.breakdowns.get(found.task.name)):
+            row = {**shared, **entry, "marks": _marks(found, entry["layer"])}
+            yield {name: row[name] for name in BREAKDOWN_COLUMNS}
+
+
+def _breakdown(breakdown: Breakdown | None) -> list[dict[str, Any]]:
+    if breakdown is None:
+        return []
+    return [
+        {
+            "by": breakdown.by,
+            "role": row.role,
+            "part": row.name,
+            "graphs": row.graphs,
+            "groups": row.groups,
+            "layer": layer,
+            "seeds": row.means[layer].seeds if layer in row.means else 0,
+            "mean": row.means[layer].score if layer in row.means else None,
+        }
+        for row in breakdown.rows
+        for layer in breakdown.layers
+    ]
+
+
+def _marks(found: Findings, layer: str) -> str:
+    return " ".join(
+        dict.fromkeys(each.kind for each in found.caveats if not each.layers or layer in each.layers)
+    )
+
+
 def to_csv(report: Analysis) -> str:
-    rows = ([one_line(v) if isinstance(v, str) else v for v in row.values()] for row in flat_rows(report))
-    return to_csv_text([COLUMNS, *rows])
+    columns, rows = table_of(report)
+    cells = ([one_line(v) if isinstance(v, str) else v for v in row.values()] for row in rows)
+    return to_csv_text([columns, *cells])
 
 
 def to_json(report: Analysis) -> str:
     document = {
         "format": FORMAT,
-        "tasks": [_task_in_full(found) for found in report.tasks],
+        "tasks": [_task_in_full(found, report.breakdowns.get(found.task.name)) for found in report.tasks],
         "across": [_across(across) for across in report.across],
         "skipped": report.skipped,
     }
@@ -67,7 +110,7 @@ def _task(found: Findings) -> dict[str, Any]:
     }
 
 
-def _task_in_full(found: Findings) -> dict[str, Any]:
+def _task_in_full(found: Findings, breakdown: Breakdown | None) -> dict[str, Any]:
     entries = _entries(found)
     return {
         **_task(found),
@@ -83,6 +126,7 @@ def _task_in_full(found: Findings) -> dict[str, Any]:
             {"kind": caveat.kind, "layers": caveat.layers, "text": caveat.text} for caveat in found.caveats
         ],
         "recommendation": " ".join(advise(found)),
+        **({"breakdown": _breakdown(breakdown)} if breakdown else {}),
     }
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from gnnswap.analysis.scores import usable
 from gnnswap.analysis.summary import Analysis
 from gnnswap.errors import InputError
-from gnnswap.report.export import COLUMNS, flat_rows
+from gnnswap.report.export import table_of
 from gnnswap.results.record import Record, parse_record
 
 _NAMES = ("plugin", "dataset", "target", "train_target", "layer", "seed", "kind", "status", "error")
@@ -29,7 +29,8 @@ def records_of(frame: pd.DataFrame) -> list[Record]:
 
 
 def comparison_frame(analysis: Analysis) -> pd.DataFrame:
-    return pd.DataFrame(flat_rows(analysis), columns=list(COLUMNS))
+    columns, rows = table_of(analysis)
+    return pd.DataFrame(rows, columns=list(columns))
 
 
 def _row(record: Record) -> dict[str, Any]:

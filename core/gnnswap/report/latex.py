@@ -1,10 +1,12 @@
 """A report as LaTeX tables to paste into a paper. They need the booktabs package."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from types import MappingProxyType
 
 from gnnswap.analysis.summary import Analysis
-from gnnswap.report.document import LEGEND, Column, Section, Table, sections
+from gnnswap.report.document import LEGEND, sections
+from gnnswap.report.layout import Column, Section, Table
 from gnnswap.text import one_line
 
 _ESCAPES = MappingProxyType(
@@ -25,8 +27,20 @@ _ESCAPES = MappingProxyType(
 
 
 def to_latex(report: Analysis) -> str:
-    floats = ["\n".join(_float(section)) for section in sections(report)]
+    floats = ["\n".join(_float(page)) for section in sections(report) for page in _pages(section)]
     return "\n\n".join([r"% Needs \usepackage{booktabs}", *floats]) + "\n"
+
+
+def _pages(section: Section) -> Iterator[Section]:
+    """A table that is too wide goes on in further floats, under the same row names."""
+    if not (step := section.most_columns):
+        yield section
+        return
+    for table in section.tables:
+        names, *rest = table.columns
+        for start in range(0, len(rest), step):
+            part = replace(table, columns=(names, *rest[start : start + step]))
+            yield replace(section, title=section.title + (", continued" if start else ""), tables=(part,))
 
 
 def _float(section: Section) -> Iterator[str]:
@@ -53,7 +67,7 @@ def _tabular(table: Table) -> Iterator[str]:
     yield r"\toprule"
     yield " & ".join(_text(column.title) for column in table.columns) + r" \\"
     for index, row in enumerate(table.rows):
-        if index in (0, table.no_gnn_from):
+        if index in (0, table.apart_from):
             yield r"\midrule"
         yield " & ".join(map(_cell, table.columns, row)) + r" \\"
     yield r"\bottomrule"

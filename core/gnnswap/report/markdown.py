@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from gnnswap.analysis.summary import Analysis
-from gnnswap.report.document import LEGEND, Section, Table, sections
+from gnnswap.report.document import LEGEND, sections
+from gnnswap.report.layout import Section, Table
 from gnnswap.text import one_line
 
 # An underscore inside a word starts nothing, and is left readable. The last three would start a bare link.

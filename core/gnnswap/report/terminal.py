@@ -13,7 +13,8 @@ import click
 from rich.cells import cell_len, chop_cells
 
 from gnnswap.analysis.summary import Analysis
-from gnnswap.report.document import LEGEND, Column, Section, Table, sections
+from gnnswap.report.document import LEGEND, sections
+from gnnswap.report.layout import Column, Section, Table
 from gnnswap.text import one_line
 
 _GAP = "  "
@@ -57,17 +58,17 @@ def _fitted(table: Table, width: int) -> Iterator[str]:
         room = width - sum(size + len(_GAP) for _, size in shown)
         needed = min(wanted, _NARROWEST_WRAPPED) if column.wraps else wanted
         if len(shown) > 1 and (needed > room or (index == details_from and not wrapped)):
-            yield _laid_out(shown, table.no_gnn_from)
+            yield _laid_out(shown, table.apart_from)
             shown, wrapped, room = [first], True, wanted
         shown.append((column, min(wanted, max(room, 1))))
-    yield _laid_out(shown, table.no_gnn_from)
+    yield _laid_out(shown, table.apart_from)
 
 
 def _natural(column: Column) -> int:
     return max(1, *map(cell_len, (column.title, *column.cells)))
 
 
-def _laid_out(columns: Sequence[tuple[Column, int]], no_gnn_from: int | None) -> str:
+def _laid_out(columns: Sequence[tuple[Column, int]], apart_from: int | None) -> str:
     def lines(cells: Sequence[str]) -> Iterator[str]:
         folded = [_folded(cell, size) for cell, (_, size) in zip(cells, columns, strict=True)]
         for pieces in itertools.zip_longest(*folded, fillvalue=""):
@@ -80,7 +81,7 @@ def _laid_out(columns: Sequence[tuple[Column, int]], no_gnn_from: int | None) ->
     length = sum(size + len(_GAP) for _, size in columns) - len(_GAP)
     text = [*lines([column.title for column, _ in columns]), "-" * length]
     for index, row in enumerate(zip(*(column.cells for column, _ in columns), strict=True)):
-        if index == no_gnn_from:
+        if index == apart_from:
             text.append(("- " * length)[:length].rstrip())
         text += lines(row)
     return "\n".join(text)

@@ -16,7 +16,7 @@ from gnnswap.text import spreadsheet_text
 
 TABLE = "records.csv.gz"
 MAX_BYTES = 256 << 20
-"""The limit on the unpacked table, which is about 35,000 runs."""
+"""The limit on the unpacked table, which is about 25,000 runs."""
 
 _SPREAD = (
     *("metrics", "higher_is_better", "upstream_metrics", "swap", "cost", "split", "training", "context"),

@@ -13,6 +13,7 @@ from gnnswap.data.files import sha256
 from gnnswap.errors import InputError
 from gnnswap.output import write_whole
 from gnnswap.plan.spec import Amount, Count, Kind, RunIdentity, RunSpec
+from gnnswap.results.breakdown import Parts
 
 FORMAT = 2
 """Format 2 only adds fields, so a record of format 1 is read as one that lacks them."""
@@ -30,6 +31,8 @@ ERRORS = ("mae", "mape", "rmse", "r2", "within_10pct")
 
 The others use only the order of the predictions.
 """
+LATER_METRICS = ("within_10pct", "regret_at_10")
+"""The core's metrics that older records lack."""
 
 Scores = dict[str, float | None]
 """Values by metric. An undefined value is None."""
@@ -142,6 +145,8 @@ class Measured:
     context: dict[str, Scores] = field(default_factory=dict)
     """The scores of the baselines with no GNN."""
     blocks: Blocks | None = None
+    breakdown: dict[str, Parts] | None = None
+    """By `size` if the graphs differ in it, and by `group` if they have any. None if it was not measured."""
     departures: tuple[str, ...] = ()
 
 
