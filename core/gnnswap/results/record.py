@@ -223,10 +223,18 @@ def write_record(record: Record, folder: Path) -> None:
 def read_record(folder: Path) -> Record:
     path = folder / RESULT
     try:
-        document = json.loads(path.read_bytes())
+        document = _decoded(path.read_bytes())
     except (OSError, ValueError, RecursionError) as error:
         raise InputError(f"{path} cannot be read: {error}") from error
     return parse_record(document, path, folder)
+
+
+def _decoded(text: bytes) -> Any:
+    """msgspec is several times quicker, but refuses the escapes of a file name's undecodable bytes."""
+    try:
+        return msgspec.json.decode(text)
+    except (msgspec.DecodeError, ValueError):
+        return json.loads(text)
 
 
 def _kind_of(document: dict[str, Any]) -> Kind:
