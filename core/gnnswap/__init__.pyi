@@ -2,6 +2,7 @@ from .api import compare as compare
 from .api import load_dataset as load_dataset
 from .api import load_results as load_results
 from .api import run_study as run_study
+from .api import select as select
 from .compat.everything import provide_torch_scatter as provide_torch_scatter
 from .compat.everything import repair_libraries as repair_libraries
 from .compat.stand_ins import stand_in as stand_in

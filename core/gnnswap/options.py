@@ -22,6 +22,8 @@ class Option:
     choices: tuple[Value, ...] = ()
     minimum: float | None = None
     maximum: float | None = None
+    search: str = ""
+    """What `--tune` tries, as `--search` takes it: `LOW..HIGH` or `A,B,C`."""
 
     def parse(self, given: Value) -> Value:
         """`given`, as typed on a command line or in a study file, in this option's type."""

@@ -66,7 +66,7 @@ OPTIONS = (
         "warmup_epochs", _GENERAL.warmup_epochs, "epochs of linear warm-up, if fewer than epochs", minimum=0
     ),
     Option("batch_size", _GENERAL.batch_size, "graphs in a training step", minimum=2),
-    Option("lr", _GENERAL.lr, "AdamW's peak learning rate", minimum=0),
+    Option("lr", _GENERAL.lr, "AdamW's peak learning rate", minimum=0, search="2e-5..1e-2"),
     Option("weight_decay", _GENERAL.weight_decay, "AdamW's weight decay", minimum=0),
     Option("margin", _GENERAL.margin, "margin of the pairwise ranking loss", minimum=0),
     Option("pairs_per_graph", _GENERAL.pairs_per_graph, "pairs in a step, per graph; 0: all", minimum=0),

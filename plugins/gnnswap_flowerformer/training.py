@@ -40,7 +40,7 @@ def train(run: Run, dataset: Dataset, data: Prepared, model: nn.Module) -> dict[
         print(f"Epoch {epoch}: loss {loss:.6g}")
         if math.isnan(loss) and any(weight.isnan().any() for weight in model.parameters()):
             break  # no later epoch can recover, and the core reports the divergence
-        if last and (run.uses(SKIP_VALIDATION) or len(data.split.validation) < 2):
+        if (last and run.uses(SKIP_VALIDATION)) or len(data.split.validation) < 2:
             iter(validation)  # the one random number that the upstream's validation pass draws
         elif (tau := evaluate(model, validation, run.device)["kt"]) > best_tau and not last:
             # A copy: the upstream keeps `state_dict()` itself, which follows the live weights.

@@ -40,7 +40,7 @@ def describe() -> PluginInfo:
             TrainSize(default=78),
             Option("epochs", 300, "passes over the training set", minimum=1),
             Option("batch_size", 10, "graphs in a training step; a last partial batch is dropped", minimum=2),
-            Option("lr", 1e-4, "Adam's learning rate, before cosine decay", minimum=0),
+            Option("lr", 1e-4, "Adam's learning rate, before cosine decay", minimum=0, search="2e-5..2e-3"),
             Option("weight_decay", 1e-3, "Adam's weight decay", minimum=0),
         ),
         presets={

@@ -37,14 +37,15 @@ def describe() -> PluginInfo:
         summary="a residual GNN that adapts to any data set; its own layer is GCN",
         seam=Seam("gnnswap_pyg.model.Backbone.init_conv", _slot),
         options=(
-            Option("layers", 4, "message-passing layers", minimum=1, maximum=64),
-            Option("width", 64, "hidden width", minimum=1),
-            Option("dropout", 0.0, "dropout on each layer's output", minimum=0, maximum=0.9),
+            Option("layers", 4, "message-passing layers", minimum=1, maximum=64, search="2..6"),
+            Option("width", 64, "hidden width", minimum=1, search="32..128"),
+            Option("dropout", 0.0, "dropout on each layer's output", minimum=0, maximum=0.9, search="0..0.2"),
             Option(
                 "pooling",
                 "auto",
                 "from nodes to a graph; `auto` is `additive` if the labels add up over nodes, else `mixed`",
                 ("auto", "mixed", "mean", "sum", "max", "additive"),
+                search="mean,sum,max",
             ),
             Option(
                 "loss",
@@ -56,7 +57,14 @@ def describe() -> PluginInfo:
             _BatchSize(
                 "batch_size", 0, "graphs in a training step; 0: chosen from their number and size", minimum=0
             ),
-            Option("lr", 3e-3, "AdamW's peak learning rate", minimum=0),
+            Option("lr", 3e-3, "AdamW's peak learning rate", minimum=0, search="1e-3..1e-2"),
+            Option(
+                "edges",
+                "host",
+                "`both` adds the reverse edges for every layer",
+                ("host", "both"),
+                search="host,both",
+            ),
         ),
         presets={
             **dict.fromkeys(("nb201", "nbgraph", "nb101"), few_labels),

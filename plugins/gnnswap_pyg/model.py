@@ -101,10 +101,7 @@ class Regressor(nn.Module):
         in_width, edge_width = len(self.nodes.means) + len(values), len(self.edges.means)
         self.embed = nn.Linear(in_width, width)
         self.convs = Backbone(width, width, layers, edge_width=edge_width).convs
-        self.norms = nn.ModuleList(
-            (nn.LayerNorm if __import__("os").environ.get("X_LN") else nn.BatchNorm1d)(width)
-            for _ in range(layers)
-        )
+        self.norms = nn.ModuleList(nn.BatchNorm1d(width) for _ in range(layers))
         self.dropout = nn.Dropout(dropout)
         self.readout = (
             _Additive(width + in_width, state["in_logs"], state["typical_nodes"])

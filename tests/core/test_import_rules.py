@@ -15,7 +15,18 @@ ROOT = Path(__file__).parents[2]
 PUBLIC_MODULES = ("gnnswap", "gnnswap.insights", "gnnswap.testing")
 FLOW = (
     *("base", "data", "layers", "swap", "compat", "plugins", "plan", "results", "model", "kinds", "execute"),
-    *("analysis", "report", "predicting", "explaining", "authoring", "checks", "testing", "api", "cli"),
+    *(
+        "analysis",
+        "report",
+        "predicting",
+        "explaining",
+        "authoring",
+        "search",
+        "checks",
+        "testing",
+        "api",
+        "cli",
+    ),
 )
 """Each may import only those before it."""
 WORKING = ("plugins", "model", "kinds", "execute")

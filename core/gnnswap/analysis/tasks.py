@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gnnswap.layers.choose import plain_name
+from gnnswap.plan.tuning import apart
 from gnnswap.results.record import PRESENT, Record
 from gnnswap.results.redacting import public_recipe, without_paths
 
@@ -99,8 +100,21 @@ def _setting(record: Record, recipe: Mapping[str, Any]) -> Setting:
         **{name: value for name, value in record.document["provenance"].items() if name not in _POOLED},
         **{f"recipe.{name}": value for name, value in recipe.items() if name != "fold"},
         **{name: record.document[name] for name in ("kind", *_TITLE, "train_target")},
+        **_tuned(record),
         "higher_is_better": record.data.higher_is_better,
         "train_higher_is_better": record.data.train_higher_is_better,
+    }
+
+
+def _tuned(record: Record) -> Setting:
+    """What all the layers of a tuned task share. The ranges that a layer declares are its own."""
+    if (tuning := record.tuning) is None:
+        return {}
+    ranges = apart(tuning.ranges)[0] | tuning.given
+    return {
+        tuning.method: tuning.count,
+        "tuned_for": tuning.metric,
+        **{f"search.{k}": v for k, v in ranges.items()},
     }
 
 

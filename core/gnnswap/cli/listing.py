@@ -52,7 +52,7 @@ def listing(what: str, plugins: tuple[str, ...], as_json: bool, settings: Settin
         ]
         columns = ["plugin", "name", "only_with_fast", "summary"]
     elif what == "options":
-        rows, columns = _options(hosts), ["plugin", "name", "default", "choices", "help"]
+        rows, columns = _options(hosts), ["plugin", "name", "default", "choices", "search", "help"]
     else:
         rows = [_dataset(info, settings) for info in registry.datasets]
         columns = ["name", "graphs", "labels", "summary", "source", "status"]
@@ -105,6 +105,7 @@ def _options(hosts: Sequence[Plugin]) -> list[Entry]:
                     "name": option.name,
                     "default": preset.recipe.get(option.name, option.default) if preset else option.default,
                     "choices": list(option.choices),
+                    "search": option.search,
                     "help": option.help,
                     "by_dataset": {
                         name: p.recipe[option.name] for name, p in presets.items() if option.name in p.recipe

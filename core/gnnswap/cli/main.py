@@ -16,6 +16,10 @@ from gnnswap.text import terminal_text
 # Summaries stand here so that `--help` imports no command.
 COMMANDS = {
     "run": ("gnnswap.cli.run:run", "Train layers inside plugins, and compare them."),
+    "select": (
+        "gnnswap.cli.select:select",
+        "Find the best layer and recipe for your data, and keep a model.",
+    ),
     "report": ("gnnswap.cli.report:report", "Compare stored runs: tables, verdicts and figures."),
     "pack": ("gnnswap.cli.pack:pack", "Gather stored runs into one small table, to publish."),
     "verify": ("gnnswap.cli.verify:verify", "Check plugins against their upstreams' numbers."),

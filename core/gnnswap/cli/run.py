@@ -1,6 +1,5 @@
 """`gnnswap run`"""
 
-import dataclasses
 import itertools
 import json
 from collections.abc import Mapping
@@ -13,15 +12,13 @@ from click.core import ParameterSource
 from gnnswap.api import plan_runs, run_plan
 from gnnswap.cli import parameters
 from gnnswap.cli.outcomes import print_records
-from gnnswap.data.info import SPLIT_RULES, FileOptions
+from gnnswap.cli.requests import request_of, shared_options
 from gnnswap.execute.engine import Engine
-from gnnswap.options import parse_pairs
 from gnnswap.plan.request import Plan, Request
 from gnnswap.plan.study import read_study
 from gnnswap.results.store import Store
 from gnnswap.terminal import note, print_table
 
-_RECIPE_FLAGS = ("epochs", "train_size", "match_params", "fast")
 _REPEATED = ("target", "train_size", "epochs")
 
 
@@ -35,25 +32,6 @@ _REPEATED = ("target", "train_size", "epochs")
 )
 @parameters.seeds_option("Such as 0-4,7. [default: 0]")
 @click.option("--target", multiple=True, help="The label that is scored, or an equation of labels. Repeats.")
-@parameters.once("--train-target", help="The label that is trained on. [default: by the plugin's protocol]")
-@click.option("--lower-is-better", is_flag=True, help="For a file: its target is a cost or an error.")
-@parameters.once("--split-column", metavar="NAME", help="For a file: holds train, validation or test.")
-@parameters.once("--group-column", metavar="NAME", help="For a file: graphs of a group stay on one side.")
-@parameters.once(
-    "--split-by",
-    type=click.Choice(SPLIT_RULES),
-    help="For a file: test on unseen scaffolds, or on the largest graphs.",
-)
-@parameters.once("--molecule-column", metavar="NAME", help="For a file: holds the SMILES.")
-@click.option(
-    "--feature",
-    "features",
-    multiple=True,
-    metavar="COLUMN",
-    help="For a file: a number or a category beside the graph is an input. Repeats.",
-)
-@parameters.shapes_option()
-@click.option("--skip-faulty", is_flag=True, help="For a file: leave out faulty rows instead of stopping.")
 @click.option(
     "--train-size",
     multiple=True,
@@ -61,11 +39,10 @@ _REPEATED = ("target", "train_size", "epochs")
     help="Training graphs, or their share of the pool. Repeats.",
 )
 @click.option("--epochs", multiple=True, metavar="N", help="Passes over the training set. Repeats.")
-@click.option("--set", "pairs", multiple=True, metavar="KEY=VALUE", help="See `list options`. Repeats.")
-@click.option(
-    "--match-params", is_flag=True, help="Size each layer to the parameter count of the upstream's."
+@parameters.once(
+    "--tune", type=int, metavar="N", help="Try N recipes on validation graphs, and train the best of them."
 )
-@click.option("--fast", is_flag=True, help="Also use the speed patches whose rounding can grow past parity.")
+@shared_options
 @parameters.once(
     "--study", type=click.Path(path_type=Path), help="A TOML file that stands for the options above."
 )
@@ -100,22 +77,10 @@ def run(
 
 def _requests(given: Mapping[str, Any]) -> list[Request]:
     """One for each combination of the values of the options that repeat."""
-    combinations = itertools.product(*(given[name] or [None] for name in _REPEATED))
-    return [_request({**given, **dict(zip(_REPEATED, values, strict=True))}) for values in combinations]
-
-
-def _request(given: Mapping[str, Any]) -> Request:
     if not given["layers"]:
         raise click.UsageError("Name a --layer, such as `--layer gen` or `--layer all`, or a --study.")
-    flags = [f"{key}={given[key]}" for key in _RECIPE_FLAGS if given[key] not in (None, False)]
-    return Request(
-        **{key: given[key] for key in ("plugins", "layers", "datasets", "target", "train_target")},
-        seeds=given["seeds"] or (0,),
-        overrides=parse_pairs([*given["pairs"], *flags]),
-        file_options=FileOptions(
-            **{field.name: given[field.name] for field in dataclasses.fields(FileOptions)}
-        ),
-    )
+    combinations = itertools.product(*(given[name] or [None] for name in _REPEATED))
+    return [request_of({**given, **dict(zip(_REPEATED, values, strict=True))}) for values in combinations]
 
 
 def _print_plan(plan: Plan, store: Store, force: bool, as_json: bool) -> None:

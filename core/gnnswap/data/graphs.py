@@ -206,7 +206,11 @@ class Dataset:
         structure = (self.ids, self.node_ptr, self.edge_ptr, self.edges, self.codes)
         for values in (*structure, self.features, self.edge_features, *named):
             digest.update(repr(values.shape).encode())
-            digest.update(repr(values.tolist()).encode() if values.dtype == object else values.tobytes())
+            digest.update(
+                repr(values.tolist()).encode()
+                if values.dtype == object
+                else values.ravel().view(np.uint8).data
+            )
         return digest.hexdigest()
 
 

@@ -163,6 +163,14 @@ def _take(sizes: list[int], wanted: int) -> list[int]:
     return taken
 
 
+def with_split(dataset: Dataset, split: Split) -> Dataset:
+    """The data set with a split column, which every plugin has to follow."""
+    column = np.full(len(dataset), "", f"U{max(map(len, PARTS))}")
+    for part in PARTS:
+        column[getattr(split, part)] = part
+    return replace(dataset, columns={**dataset.columns, "split": column})
+
+
 def check_split(split: Split, dataset: Dataset) -> None:
     """Refuse a split whose score would mean nothing."""
     if min(len(split.train), len(split.test)) < _FEWEST:

@@ -28,6 +28,12 @@ def is_chains(dataset: Dataset) -> bool:
     return all(np.bincount(chunk.edge_index()[1], minlength=1).max() <= 1 for chunk in _chunks(dataset))
 
 
+def is_directed(dataset: Dataset) -> bool:
+    """Whether some edge lacks its reverse, in an even sample of the graphs."""
+    source, target = dataset.subset(range(0, len(dataset), len(dataset) // 500 + 1)).edge_index()
+    return not np.isin((target << 32) + source, (source << 32) + target).all()
+
+
 def generations(dataset: Dataset) -> np.ndarray:
     """Each node's longest distance from a source, or -1 for a node on or behind a cycle."""
     source, target = dataset.edge_index()

@@ -49,6 +49,10 @@ class Cluster:
     def close(self) -> None:
         self._client.close()
 
+    def threads(self) -> int:
+        """How many runs its workers take at once."""
+        return max(1, sum(self._client.nthreads().values()))
+
     def machine(self, device: str | None) -> Machine:
         """One worker's device and versions. These decide what the runs give, and the driver's do not."""
         if not self._client.nthreads():

@@ -98,14 +98,45 @@ class Engine:
         """A store for runs that are not to be kept."""
         return Store(Path(tempfile.mkdtemp(dir=self._launcher.folder)))
 
-    def submit(self, specs: Sequence[RunSpec], store: Store, force: bool = False) -> None:
+    @property
+    def on_cluster(self) -> bool:
+        return self._scheduler is not None
+
+    def announce(self, specs: Sequence[RunSpec]) -> None:
+        """Count runs in the progress that is shown, before they can be submitted."""
+        self._display.expect(specs)
+
+    def submit(
+        self, specs: Sequence[RunSpec], store: Store, force: bool = False, first: bool = False
+    ) -> None:
         """Queue runs, at any time. A run that `store` already has is reused, unless `force` is set."""
         store.create()
         if not self._running:
             self._free_mb = free_memory_mb()
-        self._waiting.extend(_Job(spec, store, force) for spec in specs)
-        self._display.expect(len(specs))
+        jobs = [_Job(spec, store, force) for spec in specs]
+        self._waiting.extendleft(reversed(jobs)) if first else self._waiting.extend(jobs)
+        self._display.expect(specs)
         self._start_runs()
+
+    def withdraw(self) -> None:
+        """Drop the runs that have not started."""
+        self._display.forget([job.spec for job in self._waiting])
+        self._waiting.clear()
+
+    def give_up(self, outcome: Outcome) -> None:
+        """Show that an announced run has failed before it could be submitted."""
+        self._display.finish(outcome.spec, outcome.record, False)
+
+    def slots(self, spec: RunSpec) -> int:
+        """How many runs like `spec` go at once."""
+        if self._cluster:
+            return min(self._jobs or _CLUSTER_QUEUE, self._cluster.threads())
+        self._free_mb = self._free_mb or free_memory_mb()
+        return len(self._slots([spec]))
+
+    def say(self, line: str) -> None:
+        """Print a line among the progress."""
+        self._display.say(line)
 
     def outcomes(self) -> Iterator[Outcome]:
         """Each submitted run as it ends, until none is left."""
@@ -144,14 +175,19 @@ class Engine:
         wanted = spec.provenance.device
         if self._cluster:
             return wanted if len(self._running) < (self._jobs or _CLUSTER_QUEUE) else None
-        if wanted not in self._devices:
-            self._devices[wanted] = self._launcher.call(find_devices, self._device or wanted, spec.memory_mb)
-        specs = [spec, *(job.spec for job in self._running)]
-        threads = max(each.provenance.threads for each in specs)
-        memory_runs = self._free_mb // max(map(needed_mb, specs))
-        slots = device_slots(self._devices[wanted], self._jobs, threads, memory_runs)
+        slots = self._slots([spec, *(job.spec for job in self._running)])
         free = Counter(slots) - Counter(self._running.values())
         return free.most_common(1)[0][0] if len(self._running) < len(slots) else None
+
+    def _slots(self, specs: Sequence[RunSpec]) -> list[str]:
+        """The devices for the first of `specs`, with the others beside it."""
+        if (wanted := specs[0].provenance.device) not in self._devices:
+            self._devices[wanted] = self._launcher.call(
+                find_devices, self._device or wanted, specs[0].memory_mb
+            )
+        threads = max(each.provenance.threads for each in specs)
+        memory_runs = self._free_mb // max(map(needed_mb, specs))
+        return device_slots(self._devices[wanted], self._jobs, threads, memory_runs)
 
     def _serve(self, job: _Job, device: str) -> None:
         outcome: Outcome | BaseException

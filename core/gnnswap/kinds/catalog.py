@@ -16,6 +16,7 @@ from gnnswap.kinds.reference import ReferenceRun
 from gnnswap.kinds.regression import Regression
 from gnnswap.kinds.script.kind import ScriptRun
 from gnnswap.kinds.student.kind import StudentRun
+from gnnswap.kinds.trial import Trial
 from gnnswap.machine import find_devices
 from gnnswap.plan.spec import Kind, RunSpec
 from gnnswap.plugins.sources import loaded_local_modules
@@ -33,6 +34,7 @@ KINDS: Mapping[Kind, type[RunKind]] = MappingProxyType(
         "student": StudentRun,
         "script": ScriptRun,
         "reference": ReferenceRun,
+        "trial": Trial,
     }
 )
 

@@ -10,7 +10,14 @@ STANDARD = ("gcn", "graphconv", "sage", "gin", "gat", "gatv2", "transformer", "g
 ALL = (UPSTREAM, "mlp", *STANDARD)
 
 _ATTENTION = (
-    Option("heads", 1, "concatenated where they divide the width, else averaged", minimum=1, maximum=64),
+    Option(
+        "heads",
+        1,
+        "concatenated where they divide the width, else averaged",
+        minimum=1,
+        maximum=64,
+        search="1,4",
+    ),
     Option("dropout", 0.0, "dropout on the attention weights", minimum=0, maximum=0.9),
 )
 _TRAIN_EPS = Option("train_eps", False, "learn the weight of a node's own features")
@@ -49,8 +56,8 @@ _ESAN = (
 )
 
 
-def _aggr(default: str, *others: str) -> Option:
-    return Option("aggr", default, "how messages are combined", (default, *others))
+def _aggr(default: str, *others: str, search: str = "") -> Option:
+    return Option("aggr", default, "how messages are combined", (default, *others), search=search)
 
 
 def _layer(name: str, summary: str, *options: Option, **capabilities: Any) -> LayerInfo:
@@ -66,8 +73,10 @@ BUNDLED = (
     LayerInfo(UPSTREAM, None, "the repository's own layer"),
     _layer("mlp", "control: two linear layers that ignore the edges", passes_messages=False),
     _layer("gcn", "GCNConv (Kipf and Welling, 2017)"),
-    _layer("graphconv", "GraphConv (Morris et al., 2019)", _aggr("add", "mean", "max")),
-    _layer("sage", "SAGEConv (Hamilton et al., 2017)", _aggr("mean", "add", "max")),
+    _layer(
+        "graphconv", "GraphConv (Morris et al., 2019)", _aggr("add", "mean", "max", search="add,mean,max")
+    ),
+    _layer("sage", "SAGEConv (Hamilton et al., 2017)", _aggr("mean", "add", "max", search="mean,add,max")),
     _layer("gin", "GINConv with a two-layer MLP (Xu et al., 2019)", _TRAIN_EPS),
     _layer("gat", "GATConv (Velickovic et al., 2018)", *_ATTENTION, uses_edge_features=True, attention=True),
     _layer("gatv2", "GATv2Conv (Brody et al., 2022)", *_ATTENTION, uses_edge_features=True, attention=True),

@@ -17,7 +17,7 @@ from torch import Tensor, nn
 
 from gnnswap.data.batches import batches
 from gnnswap.data.graphs import Dataset
-from gnnswap.data.splits import check_split
+from gnnswap.data.splits import check_split, with_split
 from gnnswap.data.tensors import to_batch
 from gnnswap.errors import GnnswapError, InputError
 from gnnswap.layers.info import LayerChoice, Slot
@@ -45,6 +45,9 @@ class Host:
     swap: Swap
 
     def load_data(self, dataset: Dataset) -> Prepared:
+        if (seed := self.run.recipe.get("split_seed")) is not None:
+            split = self._with(seed, split_seed=None).load_data(dataset).split
+            return self.following_column().load_data(with_split(dataset, split))
         seed_everything(self.run.seed)
         data = self.plugin.call(hookspecs.load_data, self.run, dataset)
         if not isinstance(data, Prepared):
@@ -52,6 +55,14 @@ class Host:
         if self.plugin.info.kind == "regression":
             check_split(data.split, dataset)
         return data
+
+    def following_column(self) -> "Host":
+        """The host that trains on all the graphs that a split column marks for it."""
+        return self._with(self.run.seed, split_seed=None, train_size=1.0)
+
+    def _with(self, seed: int, **recipe: Any) -> "Host":
+        run = dataclasses.replace(self.run, seed=seed, recipe={**self.run.recipe, **recipe})
+        return dataclasses.replace(self, run=run)
 
     def build_original(self, state: State) -> tuple[nn.Module, dict[str, Slot]]:
         """The model with its own layers, and the slots that they stand in."""
@@ -125,7 +136,7 @@ class Host:
 
 def open_host(spec: RunSpec, device: str, settings: Settings) -> Host:
     """Set this process up for one run: its device, threads, working directory and copy of the upstream."""
-    device_type = claim_device(device)
+    spec, device_type = spec.as_trained(), claim_device(device)
     torch.set_num_threads(int(spec.recipe["threads"]))
     registry = Registry(spec.files)
     plugin, layer = registry.host(spec.plugin), registry.layer(spec.layer)

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
+from gnnswap.metric_names import METRICS
 from gnnswap.results.record import ERRORS, Scores, Shifts
 
 _FEWEST_BLOCKS = 4
@@ -35,7 +36,7 @@ _METRICS: Mapping[str, Callable[[np.ndarray, np.ndarray], float]] = {
     "regret_at_10": lambda y, guess: regret(y, guess, 10),
 }
 _CORRELATIONS = ("kendall_tau", "spearman")
-HIGHER_IS_BETTER = {name: name not in ("mae", "mape", "rmse", "regret_at_10") for name in _METRICS}
+HIGHER_IS_BETTER = {name: METRICS[name] for name in _METRICS}
 
 
 @dataclass(frozen=True)

@@ -12,17 +12,20 @@ from pathlib import Path
 
 from gnnswap.data.graphs import Dataset
 from gnnswap.data.info import FILE_OPTIONS_ONLY, DatasetInfo, FileOptions
-from gnnswap.data.structure import cyclic_graphs
+from gnnswap.data.structure import cyclic_graphs, is_directed
 from gnnswap.errors import Incompatible, InputError, unknown
 from gnnswap.layers.catalog import ALL
 from gnnswap.layers.info import LayerChoice, Slot
+from gnnswap.metric_names import METRICS
 from gnnswap.options import Option, Value, parse_numbers, resolve_options
 from gnnswap.plan import staging
-from gnnswap.plan.request import Machine, Plan, PlanContext, Request
+from gnnswap.plan.request import Machine, Plan, PlanContext, Request, Search
+from gnnswap.plan.space import check_names, plan_tuning
 from gnnswap.plan.spec import RESULTS_VERSIONS, DataFileUse, DataSummary, Kind, Provenance, RunSpec
 from gnnswap.plan.staging import Staged
+from gnnswap.plan.tuning import Tuning, apart, layer_with
 from gnnswap.plugins.checkout import ensure_checkout
-from gnnswap.plugins.info import Preset
+from gnnswap.plugins.info import Preset, Recipe
 from gnnswap.plugins.plugin import Plugin
 from gnnswap.plugins.registry import Registry, is_file
 from gnnswap.plugins.speed import active_patches, switched_off
@@ -132,6 +135,8 @@ def _tasks(
     for name in request.overrides:
         if name not in known:
             raise unknown("option", name, known)
+    if request.search:
+        _check_search(request.search, request.overrides, plugins, layers)
     patches = {patch.name: None for plugin in plugins for patch in plugin.info.speed_patches}
     for name in switched_off({"speed_off": "", **request.overrides}):
         if name not in ("all", *patches):
@@ -153,6 +158,16 @@ def _tasks(
                 _refuse(request, plugin, dataset, str(error), skipped)
 
 
+def _check_search(
+    search: Search, overrides: Mapping[str, Value], plugins: Sequence[Plugin], layers: Sequence[LayerChoice]
+) -> None:
+    if search.metric not in METRICS:
+        raise unknown("metric", search.metric, METRICS)
+    check_names(search, (option for plugin in plugins for option in plugin.options), layers)
+    if clash := sorted(search.ranges.keys() & overrides.keys()):
+        raise InputError(f"{clash[0]} is both set and searched. Leave out one of the two.")
+
+
 def _task(
     request: Request, plugin: Plugin, dataset: DatasetInfo, layers: tuple[LayerChoice, ...]
 ) -> _CheckedTask:
@@ -162,6 +177,8 @@ def _task(
     takes_features = not info.families if info.takes_features is None else info.takes_features
     if dataset.features and not takes_features:
         raise Incompatible("it takes no further node features, so it would ignore --feature.")
+    if info.kind != "regression" and (request.search or "split_seed" in request.overrides):
+        raise Incompatible("it makes its own split, so it takes neither --tune nor split_seed.")
     preset = info.preset(dataset)
     target = dataset.target(request.target or preset.target or dataset.default_target()).name
     partner = info.train_target(target) if info.train_target else target
@@ -179,7 +196,29 @@ def _recipes(plugin: Plugin, preset: Preset, overrides: Mapping[str, Value]) -> 
     folds = (
         [{"fold": fold} for fold in parse_numbers(str(given["fold"]), "folds")] if "fold" in given else [{}]
     )
-    return tuple(resolve_options(plugin.options, {**given, **fold}, plugin.info.name) for fold in folds)
+    recipes = [resolve_options(plugin.options, {**given, **fold}, plugin.info.name) for fold in folds]
+    # Left in, the unused option would part these runs from the stored ones that lack it.
+    return tuple({k: v for k, v in recipe.items() if (k, v) != ("split_seed", -1)} for recipe in recipes)
+
+
+def _tuning(
+    task: _CheckedTask, dataset: Dataset, recipe: Recipe, layer: LayerChoice, registry: Registry
+) -> Tuning | None:
+    """Each candidate is checked as a recipe of its own would be."""
+    if (search := task.request.search) is None:
+        return None
+    info, fixed = task.plugin.info, [*task.request.overrides, *([] if is_directed(dataset) else ["edges"])]
+    tuning = plan_tuning(search, task.plugin.options, recipe, fixed, layer)
+    for candidate in tuning.candidates:
+        values, options = apart(candidate.values)
+        changed = {name: value for name, value in options.items() if value != layer.options[name]}
+        info.seam_for(
+            {**recipe, **values},
+            choose_layers([layer_with(str(layer), changed)], registry)[0] if changed else layer,
+        )
+        if info.check:
+            info.check(dataset, {**recipe, **values})
+    return tuning
 
 
 def _specs(task: _CheckedTask, data: _Loaded, registry: Registry, machine: Machine) -> list[RunSpec]:
@@ -213,6 +252,7 @@ def _specs(task: _CheckedTask, data: _Loaded, registry: Registry, machine: Machi
     usual = resolve_options(task.plugin.options, {} if preset.shortened else preset.recipe, info.name)
     usual |= {"train_size": 1.0} if "split" in dataset.columns else {}
     sources = {str(layer): registry.layer_sources(layer) for layer in task.layers}
+    tunings = {str(layer): _tuning(task, dataset, recipes[0], layer, registry) for layer in task.layers}
     return [
         RunSpec(
             plugin=info.name,
@@ -224,13 +264,16 @@ def _specs(task: _CheckedTask, data: _Loaded, registry: Registry, machine: Machi
             seed=seed,
             recipe=recipe,
             changed_from={
-                name: value for name, value in usual.items() if name != "fold" and recipe[name] != value
+                name: value
+                for name, value in usual.items()
+                if name != "fold" and recipe.get(name, value) != value
             },
             modules=registry.modules,
             data=data.summary,
             provenance=replace(provenance, layer_sources=sources[str(layer)]),
             files=tuple(map(str, registry.files)),
             data_file=DataFileUse(path, task.request.file_options) if (path := task.dataset.path) else None,
+            tuning=tunings[str(layer)],
             staged_data=data.path,
             kind=kind,
             task_type=info.kind,

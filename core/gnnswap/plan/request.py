@@ -5,10 +5,38 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from gnnswap.data.info import FileOptions
+from gnnswap.errors import InputError
 from gnnswap.machine import find_devices, installed_versions
 from gnnswap.options import Value
 from gnnswap.plan.spec import RunSpec
 from gnnswap.settings import Settings
+
+MOST_CANDIDATES = 1000
+
+
+@dataclass(frozen=True)
+class Search:
+    """How each run is tuned."""
+
+    count: int
+    """The number of candidates."""
+    ranges: Mapping[str, str] = field(default_factory=dict)
+    metric: str = "kendall_tau"
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.count <= MOST_CANDIDATES:
+            raise InputError(f"--tune takes 1 to {MOST_CANDIDATES:,} candidates, not {self.count:,}.")
+
+    @classmethod
+    def of(cls, count: int | None, ranges: Mapping[str, Value], metric: str | None) -> "Search | None":
+        """From `--tune`, `--search` and `--metric`."""
+        if count is None:
+            if ranges or metric:
+                raise InputError("--search and --metric say how to tune, so add --tune N, such as --tune 8.")
+            return None
+        return cls(
+            count, {name: str(text).strip() for name, text in ranges.items()}, (metric or cls.metric).lower()
+        )
 
 
 @dataclass(frozen=True)
@@ -23,6 +51,7 @@ class Request:
     train_target: str | None = None
     overrides: Mapping[str, Value] = field(default_factory=dict)
     file_options: FileOptions = field(default_factory=FileOptions)
+    search: Search | None = None
     comparisons: tuple[tuple[str, str], ...] = ()
     """Pairs of layers declared beforehand, which the report corrects as a family of their own."""
     origin: str = ""

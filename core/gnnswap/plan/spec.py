@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -12,10 +12,13 @@ import msgspec
 from msgspec import UNSET, Meta, UnsetType
 
 from gnnswap.data.info import FileOptions
+from gnnswap.options import Value
+from gnnswap.plan.tuning import Tuning, apart, layer_with
 
-Kind = Literal["regression", "custom", "student", "script", "reference"]
+Kind = Literal["regression", "custom", "student", "script", "reference", "trial"]
 RESULTS_VERSIONS: Mapping[Kind, int] = {
     "regression": 2,
+    "trial": 2,
     "student": 2,
     "reference": 2,
     "custom": 1,
@@ -102,6 +105,8 @@ class RunIdentity:
     data_file: DataFileUse | None = None
     files: tuple[str, ...] = ()
     """The paths of the user's one-file plugins."""
+    tuning: Tuning | None = None
+    """For a tuned run. Its `recipe` and `layer` stay the task's, so that tuned layers share one table."""
 
     @property
     def fold(self) -> str | None:
@@ -110,7 +115,8 @@ class RunIdentity:
     def _hash(self, provenance: Mapping[str, Any]) -> str:
         names = (self.task_type, self.plugin, self.dataset, self.target, self.train_target, self.layer)
         directions = (self.data.higher_is_better, self.data.train_higher_is_better)
-        deciding = ((*names, self.seed), directions, self.layer_options, self.recipe, provenance)
+        deciding = [(*names, self.seed), directions, self.layer_options, self.recipe, provenance]
+        deciding += [self.tuning.deciding()] if self.tuning else []
         return hashlib.sha256(json.dumps(deciding, sort_keys=True).encode()).hexdigest()[:12]
 
     def __str__(self) -> str:
@@ -133,6 +139,27 @@ class RunSpec(RunIdentity):
     script: ScriptOptions | None = None
     reference: tuple[str, Side] | None = None
     """For a reference run: the name of the plugin's reference, and which side of it to compute."""
+    validation_fold: int = 0
+    """For a trial: which part of the training graphs it is scored on."""
+
+    def with_values(self, values: Mapping[str, Value]) -> "RunSpec":
+        """The untuned run that has these values in its recipe and its layer."""
+        recipe, options = apart(values)
+        options = {name: value for name, value in options.items() if value != self.layer_options.get(name)}
+        return replace(
+            self,
+            recipe={**self.recipe, **recipe},
+            layer=layer_with(self.layer, options),
+            layer_options={**self.layer_options, **options},
+            tuning=None,
+        )
+
+    def as_trained(self) -> "RunSpec":
+        """With the values that its tuning chose."""
+        if self.tuning is None:
+            return self
+        assert self.tuning.chosen is not None, "a tuned run starts only after its search"
+        return self.with_values(self.tuning.chosen)
 
     def __str__(self) -> str:
         return super().__str__() + (" ({}, {} side)".format(*self.reference) if self.reference else "")

@@ -2,14 +2,14 @@
 
 import dataclasses
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from gnnswap.data.info import FileOptions, parse_shapes
 from gnnswap.errors import InputError, unknown
 from gnnswap.options import TrainSize, Value, parse_numbers, parse_pairs
-from gnnswap.plan.request import Request
+from gnnswap.plan.request import Request, Search
 
 MAX_BYTES = 1 << 20
 
@@ -29,6 +29,9 @@ _TASK_KEYS = (
     "features",
     "shapes",
     "set",
+    "tune",
+    "search",
+    "metric",
 )
 
 
@@ -62,6 +65,7 @@ def study_requests(table: Mapping[str, Any], name: str, folder: Path) -> list[Re
             train_target=keys.get("train_target"),
             overrides=keys["set"],
             file_options=_file_options(keys),
+            search=_search(keys, origin),
             comparisons=shared.get("comparisons", ()),
             origin=origin,
         )
@@ -71,6 +75,16 @@ def study_requests(table: Mapping[str, Any], name: str, folder: Path) -> list[Re
         ]
         requests += sized or [request]
     return requests
+
+
+def _search(keys: Mapping[str, Any], origin: str) -> Search | None:
+    """`tune = 0` switches off what a task would inherit."""
+    if keys.get("tune") == 0:
+        return None
+    try:
+        return Search.of(keys.get("tune"), keys.get("search", {}), keys.get("metric"))
+    except InputError as error:
+        raise InputError(f"{origin}: {error}") from error
 
 
 def checked_file_options(table: Mapping[str, Any], origin: str) -> FileOptions:
@@ -133,9 +147,21 @@ def _parse(key: str, value: Any) -> Any:
         plain = isinstance(value, Mapping) and all(isinstance(item, Value) for item in value.values())
         _expect(plain, "a table of options, each with one value")
         return parse_pairs(f"{name}={item}" for name, item in value.items())
-    kind = str if key in _TEXTS else int if key == "epochs" else bool
+    if key == "search":
+        _expect(isinstance(value, Mapping), 'a table such as { lr = "1e-4..1e-2", width = [32, 64] }')
+        return parse_pairs(f"{name}={text}" for name, text in _ranges(value))
+    kind = str if key in (*_TEXTS, "metric") else int if key in ("epochs", "tune") else bool
     _expect(type(value) is kind, {str: "text in quotes", int: "a whole number", bool: "true or false"}[kind])
     return value
+
+
+def _ranges(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    """TOML reads the key `layer.heads` as a table in a table."""
+    for name, value in table.items():
+        if isinstance(value, Mapping):
+            yield from _ranges(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
 
 
 def _expect(holds: bool, what: str) -> None:

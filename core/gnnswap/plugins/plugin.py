@@ -10,7 +10,7 @@ from typing import Any, ParamSpec, TypeVar
 import pluggy
 
 from gnnswap.errors import InputError, unknown
-from gnnswap.options import Option, TrainSize
+from gnnswap.options import MAX_SEED, Option, TrainSize
 from gnnswap.plugins import hookspecs
 from gnnswap.plugins.info import PluginInfo
 
@@ -21,6 +21,13 @@ _NEEDED = ("describe", "load_data", "build_predictor")
 
 CORE_OPTIONS = (
     TrainSize(default=0.8),
+    Option(
+        "split_seed",
+        -1,
+        "the seed that draws the split, so that all seeds share one; -1: the run's own",
+        minimum=-1,
+        maximum=MAX_SEED,
+    ),
     Option("edges", "host", "`both` adds the reverse edges for every layer", ("host", "both")),
     Option("match_params", False, "size each layer to the parameter count of the one it replaces"),
     Option("as_published", False, "undo every default that departs from the published code"),

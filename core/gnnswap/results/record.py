@@ -136,6 +136,8 @@ class Measured:
 
     metrics: Scores = field(default_factory=dict)
     higher_is_better: dict[str, bool] = field(default_factory=dict)
+    validation_metrics: Scores | None = None
+    """For a run with validation graphs: its scores there, against the target that it was trained on."""
     undefined_because: str | None = None
     upstream_metrics: Scores = field(default_factory=dict)
     swap: SwapSummary = SwapSummary()

@@ -14,6 +14,7 @@ from filelock import BaseFileLock, FileLock
 from gnnswap.data.files import sha256
 from gnnswap.errors import InputError
 from gnnswap.plan.spec import RunSpec
+from gnnswap.results.ensemble import ENSEMBLE
 from gnnswap.results.packed import TABLE, read_table
 from gnnswap.results.record import FILES, FILES_ELSEWHERE, MODEL, RESULT, Record, read_record
 
@@ -37,11 +38,15 @@ class Store:
         except OSError as error:
             raise InputError(f"Cannot store results in {self.root}: {error.strerror}.") from error
 
+    def trials(self) -> "Store":
+        """Where tuning keeps its candidates. No report reads them."""
+        return Store(self._private / "trials")
+
     def path(self, spec: RunSpec) -> Path:
         return self.folder_of(spec.plugin, spec.dataset, spec.layer) / f"seed{spec.seed}-{spec.key}"
 
     def folder_of(self, *names: str) -> Path:
-        return self.root.joinpath(*map(_safe, names))
+        return self.root.joinpath(*map(safe_name, names))
 
     def finished(self, spec: RunSpec) -> Record | None:
         """The spec's record if it ran to the end. A failed or damaged one is to be run again."""
@@ -104,11 +109,13 @@ def run_folders(root: Path, problems: list[str]) -> Iterator[Path]:
     for parent, folders, files in walk if root.is_dir() else ():
         folders[:] = sorted(name for name in folders if name != SCRATCH)
         path = Path(parent)
+        if ENSEMBLE in files:  # its runs are copies
+            folders.clear()
         if RESULT in files or _RUN_FOLDER.fullmatch(path.name):
             folders[:] = [name for name in folders if name not in (FILES, FILES_ELSEWHERE)]
             yield path
 
 
-def _safe(name: str) -> str:
+def safe_name(name: str) -> str:
     """`name` as a folder name. Two names may become alike, but their runs' hashes still differ."""
     return re.sub(r"^\.|[^\w.=,+-]", "_", name)[:60] or "_"

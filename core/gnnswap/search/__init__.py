@@ -1,0 +1,1 @@
+"""Tuning and selection: loops over the engine that choose on validation graphs."""
