@@ -23,7 +23,7 @@ class Cost:
     stdout: str
 
 
-def measure(command: Sequence[object], **popen: Any) -> Cost:
+def measure(command: Sequence[object], allowed: Sequence[int] = (0,), **popen: Any) -> Cost:
     before, start, peak = _cpu_seconds(), time.perf_counter(), 0
     with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
         process = subprocess.Popen(list(map(str, command)), stdout=stdout, stderr=stderr, **popen)
@@ -38,7 +38,7 @@ def measure(command: Sequence[object], **popen: Any) -> Cost:
         wall = time.perf_counter() - start
         stdout.seek(0)
         stderr.seek(0)
-        if process.returncode:
+        if process.returncode not in allowed:
             raise SystemExit(f"{command} failed:\n{stderr.read()[-3000:]}")
         return Cost(wall, _cpu_seconds() - before, peak / 2**20, stdout.read())
 

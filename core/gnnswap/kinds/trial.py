@@ -32,7 +32,6 @@ class Trial(RunKind):
         from gnnswap.data.splits import Split, with_split
         from gnnswap.data.validation import validation_folds
         from gnnswap.model.costs import cost_of, latency_ms_per_graph
-        from gnnswap.model.scoring import validation_scores
         from gnnswap.model.training import train
         from gnnswap.plan.staging import read_staged
 
@@ -65,7 +64,7 @@ class Trial(RunKind):
         latency = latency_ms_per_graph(host, predictor.state, predictor.model, graphs)
         return replace(
             known,
-            metrics=validation_scores(trained, graphs, inner.test),
+            metrics=trained.validation_scores(graphs, inner.test),
             higher_is_better=dict(METRICS),
             cost=cost_of(host.run.device, trained.seconds, latency),
         )

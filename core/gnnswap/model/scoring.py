@@ -22,7 +22,7 @@ from gnnswap.output import to_csv_text
 from gnnswap.plan.spec import RunSpec
 from gnnswap.plan.staging import Staged, read_staged
 from gnnswap.plugins import hookspecs
-from gnnswap.results.record import PREDICTIONS, Blocks, Measured, Scores, SplitSummary
+from gnnswap.results.record import PREDICTIONS, Blocks, Measured, SplitSummary
 from gnnswap.swap import reuse
 
 _CONSTANT = "it predicts one value for every scored graph, apart from rounding"
@@ -52,7 +52,7 @@ def score_and_store(spec: RunSpec, trained: Trained, folder: Path) -> Measured:
         metrics=scores,
         higher_is_better=metrics.HIGHER_IS_BETTER,
         validation_metrics=(
-            validation_scores(trained, dataset, split.validation) if len(split.validation) > 1 else None
+            trained.validation_scores(dataset, split.validation) if len(split.validation) > 1 else None
         ),
         undefined_because=None if np.ptp(predictions) else _CONSTANT,
         upstream_metrics={name: metrics.finite_or_none(value) for name, value in (theirs or {}).items()},
@@ -78,15 +78,6 @@ def score_and_store(spec: RunSpec, trained: Trained, folder: Path) -> Measured:
             *reuse.departures(model),
             *([_LOG_SCALE] if logged and host.plugin.info.upstream else []),
         ),
-    )
-
-
-def validation_scores(trained: Trained, dataset: Dataset, rows: np.ndarray) -> Scores:
-    """Against the target that was trained on, as any other would be a further label for tuning to use."""
-    graphs, run = dataset.subset(rows), trained.predictor.host.run
-    labels = graphs.target(run.train_target)
-    return Truth(labels, labels, run.higher_is_better).score(
-        trained.predictor.to_labels(trained.outputs[rows], graphs)
     )
 
 

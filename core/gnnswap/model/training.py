@@ -17,10 +17,12 @@ from gnnswap.layers.edges import one_way
 from gnnswap.layers.info import Slot
 from gnnswap.model.default_fit import default_fit
 from gnnswap.model.host import Host
+from gnnswap.model.metrics import Truth
 from gnnswap.model.predictor import Encoding, Predictor
 from gnnswap.model.rounding import rounding_error, tie_within
 from gnnswap.plugins import hookspecs
 from gnnswap.plugins.context import Prepared
+from gnnswap.results.record import Scores
 from gnnswap.swap.audit import Audited, audit
 
 _PROBE_GRAPHS = 8
@@ -35,6 +37,15 @@ class Trained:
     audited: Audited
     seconds: float
     notes: Mapping[str, Any]
+
+    def validation_scores(self, dataset: Dataset, rows: np.ndarray) -> Scores:
+        """Against the target that was trained on. Any other would give tuning a further label to use."""
+        graphs, run = dataset.subset(rows), self.predictor.host.run
+        labels, predictions = (
+            graphs.target(run.train_target),
+            self.predictor.to_labels(self.outputs[rows], graphs),
+        )
+        return Truth(labels, labels, run.higher_is_better).score(predictions)
 
 
 def build_swapped(host: Host, dataset: Dataset, data: Prepared) -> tuple[nn.Module, dict[str, Slot], Audited]:
