@@ -49,7 +49,7 @@ CASES = (
     Case("10 groups", groups=10),
     Case("5 groups", groups=5),
 )
-_SPEC = RunSpec(
+SPEC = RunSpec(
     plugin="simulated",
     dataset="rows",
     target="y",
@@ -108,7 +108,7 @@ def study(
                 higher_is_better=HIGHER_IS_BETTER,
                 blocks=Blocks.of(staged.blocks, blocks, truth.shifts(predictions, scores, blocks), {}),
             )
-            records.append(make_record(replace(_SPEC, layer=layer, seed=seed), measured))
+            records.append(make_record(replace(SPEC, layer=layer, seed=seed), measured))
     return records
 
 

@@ -15,6 +15,7 @@ from support.commands import TOY, is_gone, predictions, start, starts, wait_unti
 distributed = pytest.importorskip("distributed")
 
 SCRIPT = Path(__file__).parents[2] / "stored/inputs/train.py"
+PIPELINES = Path(__file__).parents[3] / "examples/graphs/pipelines.jsonl"
 LAYER = """
 import gnnswap
 import pathlib, sys
@@ -53,6 +54,13 @@ def cluster(tmp_path):
             for worker in workers:
                 worker.kill()
                 worker.wait()
+
+
+def test_tuning_chooses_on_a_cluster_as_it_does_here(train, cluster):
+    command = ("--dataset", PIPELINES, "--layer", "gin", "--tune", 2, "--epochs", 3, "--metric", "mae")
+    here, there = train(*command), train(*command, "--scheduler", cluster[0])
+    assert here[0]["tuning"]["candidates"] == there[0]["tuning"]["candidates"]
+    assert predictions(here) == predictions(there)
 
 
 def test_files_travel_and_a_lost_workers_run_is_retried(train, cluster, tmp_path):

@@ -1,0 +1,110 @@
+import json
+import math
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import gnnswap
+from gnnswap.errors import InputError
+from gnnswap.search.budget import Limits, Pace, choose_effort
+from support import tunable
+from support.commands import predictions
+from support.graph_files import write
+
+QUICK = ("--plugin", tunable.__file__, "--layer", "gin", "--layer", "mlp", "--tune", 2, "--budget", "none")
+
+
+@pytest.fixture(scope="module")
+def answers(cli, tmp_path_factory):
+    """For a file, and for the same with other test labels."""
+    folder = tmp_path_factory.mktemp("select")
+    files = [write(folder / f"{flip}.jsonl", list(tunable.rows(flip, True))) for flip in (False, True)]
+    return [
+        json.loads(cli("select", *QUICK, "--dataset", file, "--out", file.with_suffix(""), "--json").stdout)
+        for file in files
+    ]
+
+
+def members(answer):
+    return [
+        pd.read_csv(file)["prediction"].tolist()
+        for file in sorted(Path(answer["path"]).glob("*/predictions.csv"))
+    ]
+
+
+def test_test_labels_change_nothing_that_is_chosen(answers):
+    first, second = answers
+    assert (first["layer"], first["recipe"], members(first)) == (
+        second["layer"],
+        second["recipe"],
+        members(second),
+    )
+    assert first["metrics"]["mae"] != second["metrics"]["mae"]
+
+
+def test_the_scores_are_those_of_the_ensembles_mean(answers):
+    labels = [row["y"] for row in tunable.rows() if row["split"] == "test"]
+    assert len(members(answers[0])) == 5
+    assert answers[0]["metrics"]["mae"] == pytest.approx(
+        np.abs(np.mean(members(answers[0]), 0) - labels).mean()
+    )
+    assert answers[0]["gain"].keys() == {"mean", "low", "high"}
+
+
+def test_its_command_trains_the_same_models(answers, train):
+    again = train(*shlex.split(answers[0]["command"])[2:])
+    kept = sorted(file.read_bytes() for file in Path(answers[0]["path"]).glob("*/predictions.csv"))
+    assert sorted(predictions(again).values()) == kept
+
+
+def test_its_folder_reports_one_task_of_confirming_runs(answers):
+    rows = gnnswap.compare(Path(answers[0]["path"]).parent)
+    assert rows["task"].nunique() == 1 and "upstream" in set(rows["layer"])
+    assert set(gnnswap.load_results(Path(answers[0]["path"]).parent)["seed"]) == {1, 2, 3, 4, 5}
+
+
+def test_from_python_it_reuses_the_runs_and_answers_in_sentences(answers, warm):
+    out = Path(answers[0]["path"]).parent
+    found = gnnswap.select(
+        out.with_suffix(".jsonl"),
+        plugin=tunable.__file__,
+        layers=["gin", "mlp"],
+        tune=2,
+        budget=None,
+        out=out,
+    )
+    assert (found.metrics, found.gain) == (answers[0]["metrics"], answers[0]["gain"])
+    assert str(found).startswith(f"Use {found.layer} with ") and "gnnswap predict" in str(found)
+
+
+def test_a_layer_that_is_too_slow_is_not_chosen(cli, answers):
+    out = Path(answers[0]["path"]).parent
+    command = ("select", *QUICK, "--dataset", out.with_suffix(".jsonl"), "--out", out, "--max-latency", 1e-9)
+    assert "The fastest" in cli(*command, status=2).stderr
+
+
+def test_more_time_never_buys_less_and_each_plan_fits():
+    pace = Pace(epoch_seconds=1, overhead_seconds=1, epochs=100, folds=2, trained_share=0.75, slots=2)
+    budgets = (60, 200, 600, 1500, math.inf)
+    efforts = [choose_effort(pace, 12, 4, seconds) for seconds in budgets]
+    needed = [effort.search_seconds(pace, 12) + effort.confirm_seconds(pace) for effort in efforts]
+    assert needed == sorted(set(needed)) and all(map(float.__le__, needed, map(float, budgets)))
+    assert [effort.epochs < 1 for effort in efforts] == [True, True, False, False, False]
+    with pytest.raises(InputError, match="Raise --budget"):
+        choose_effort(pace, 12, 4, 5)
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds"), [("90s", 90), ("1h30m", 5400), ("2.5 Min", 150), (30, 30), (None, math.inf)]
+)
+def test_budgets(text, seconds):
+    assert Limits.of(text, None).seconds == seconds
+
+
+@pytest.mark.parametrize("text", ["10", "0m", "-5m", "10ms", "soon"])
+def test_a_budget_needs_a_unit(text):
+    with pytest.raises(InputError, match="such as 90s"):
+        Limits.of(text, None)
