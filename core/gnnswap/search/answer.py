@@ -98,7 +98,7 @@ def sentences(
     warnings = [caveat.text for caveat in notes if not caveat.layers or {layer, UPSTREAM} & {*caveat.layers}]
     if edges := [key for key in candidate.at_edge if key in changed]:
         warnings.append(
-            f"The value of {listed(edges)} is at the edge of its range. A wider --search may do better."
+            f"The choice is at the edge of the range for {listed(edges)}. A wider --search may do better."
         )
     if cuts:
         warnings.append(

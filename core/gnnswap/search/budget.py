@@ -11,6 +11,8 @@ from gnnswap.search.rounds import Round
 
 CANDIDATES = 4
 DEFAULT_BUDGET = "10m"
+SCORING = 3
+"""A full run's overhead against a trial's. It also scores the test graphs and the baselines."""
 _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _PART = r"(\d+\.?\d*|\.\d+)\s*(d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)\s*"
 _USABLE = 0.9
@@ -72,10 +74,9 @@ class Effort:
     epochs: float = 1.0
     """The share of the recipe's epochs that a full run gets."""
 
-    def search_seconds(self, pace: Pace, layers: int, done: int = 0) -> float:
-        """For the rounds after the first `done`."""
+    def search_seconds(self, pace: Pace, layers: int) -> float:
         total = 0.0
-        for round in self.rounds[done:]:
+        for round in self.rounds:
             arms = (
                 min(round.arms + 1, layers) * min(self.candidates, 2)
                 if round.arms
@@ -87,8 +88,10 @@ class Effort:
         return total
 
     def confirm_seconds(self, pace: Pace) -> float:
-        """Two layers at each seed. Scoring makes a full run's overhead about three times a trial's."""
-        return replace(pace, overhead_seconds=3 * pace.overhead_seconds).seconds(2 * self.seeds, self.epochs)
+        """Two layers at each seed."""
+        return replace(pace, overhead_seconds=SCORING * pace.overhead_seconds).seconds(
+            2 * self.seeds, self.epochs
+        )
 
 
 def choose_effort(pace: Pace, layers: int, candidates: int, seconds: float) -> Effort:

@@ -36,6 +36,9 @@ class Arm:
     folds: int = 0
     """How many folds are worth training. A trial finds that out."""
     seconds: float = 0.0
+    """The training time of all its trials."""
+    full_seconds: float = 0.0
+    """What one trial would take with all the epochs, by its last round."""
     latency_ms: float | None = None
 
     @property
@@ -122,6 +125,8 @@ def _scored(arm: Arm, records: Sequence[Record], number: int, folds: int) -> Arm
         error = next(
             filter(None, (each.undefined_because for each in records)), f"Its {metric} is undefined."
         )
+    times = [record.cost.train_seconds or 0 for record in records]
+    full_epochs = arm.spec.with_values(arm.candidate.values).recipe.get("epochs", 1)
     latencies = [each.cost.latency_ms_per_graph for each in records] + [arm.latency_ms]
     return replace(
         arm,
@@ -129,6 +134,7 @@ def _scored(arm: Arm, records: Sequence[Record], number: int, folds: int) -> Arm
             arm.candidate, score=score, round=number, epochs=records[0].recipe.get("epochs"), error=error
         ),
         folds=folds,
-        seconds=arm.seconds + sum(record.cost.train_seconds or 0 for record in records),
+        full_seconds=fmean(times) * full_epochs / records[0].recipe.get("epochs", 1),
+        seconds=arm.seconds + sum(times),
         latency_ms=min(filter(None, latencies), default=None),
     )

@@ -63,14 +63,17 @@ def select_from(
 
 def confirm(selector: Selector, found: Found) -> Findings:
     """The winner and its rival. Where they do not separate, the `mlp` control too."""
-    rivals = (found.winner, found.challenger, found.best_of(UPSTREAM))
-    arms = {arm.spec.layer: arm for arm in reversed(rivals) if arm}
-    records = selector.confirm(found, sorted(arms.values(), key=lambda arm: arm is not found.winner))
+    records = selector.confirm(found, found.rivals)
 
     def examined(records: Sequence[Record]) -> Findings:
         return analyse(records, found.winner.tuning.metric).tasks[0]
 
     contest = versus(examined(records), (found.challenger or found.winner).spec.layer, UPSTREAM)
-    if contest.verdict is not Verdict.BETTER and CONTROL not in arms and (control := found.best_of(CONTROL)):
+    confirmed = {arm.spec.layer for arm in found.rivals}
+    if (
+        contest.verdict is not Verdict.BETTER
+        and CONTROL not in confirmed
+        and (control := found.best_of(CONTROL))
+    ):
         records += selector.confirm(found, [control], needed=False)
     return examined(records)

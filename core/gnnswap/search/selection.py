@@ -12,12 +12,13 @@ from gnnswap.layers.info import UPSTREAM
 from gnnswap.plan.spec import RunSpec
 from gnnswap.results.record import Record
 from gnnswap.results.store import Store
-from gnnswap.search.budget import Effort, Limits, Pace, choose_effort, clock
+from gnnswap.search.budget import SCORING, Effort, Limits, Pace, choose_effort, clock
 from gnnswap.search.rounds import Arm, Finished, Round, Trials, arms_of, check, outcome, play, ranked
 from gnnswap.text import counted
 
 CONTROL = "mlp"
 _T = TypeVar("_T")
+_SHORTENED = "the search was shortened"
 _PILOT_EPOCHS = 2
 _TYPICAL_COST = 1.6
 """A layer and recipe of the search, against the host's own."""
@@ -32,6 +33,12 @@ class Found:
     challenger: Arm | None
     """The best arm of another layer than `upstream`. It is the winner, unless `upstream` won."""
     arms: Sequence[Arm]
+
+    @property
+    def rivals(self) -> list[Arm]:
+        """The winner, and what it is confirmed against."""
+        rival = self.challenger if self.winner.spec.layer == UPSTREAM else self.best_of(UPSTREAM)
+        return [self.winner, rival] if rival else [self.winner]
 
     def best_of(self, layer: str) -> Arm | None:
         usable = (arm for arm in ranked(self.arms) if arm.candidate.score is not None)
@@ -52,33 +59,34 @@ class Selector:
     def search(self) -> Found:
         arms = [arm for spec in self._specs for arm in arms_of(spec)]
         arms.sort(key=lambda arm: arm.index)  # if time runs out, every layer has had the same recipes
-        confirming = self._effort.confirm_seconds(self._pace)
-        for done, round in enumerate(self._effort.rounds):
-            playing = self._survivors(arms, round) if done else arms
-            left = self._effort.search_seconds(self._pace, len(self._specs), done) + confirming
-            layers = counted(len({arm.spec.layer for arm in playing}), "layer")
-            self._engine.say(
-                f"Round {done + 1} of {len(self._effort.rounds)}: {counted(len(playing), 'candidate')} of "
-                f"{layers}. About {clock(min(left, max(self._limits.left, 0)))} to go."
-            )
-            arms = self._drive(play(arms, playing, round), confirming)
-        allowed = self._allowed(arms)
-        others = (arm for arm in allowed if arm.spec.layer != UPSTREAM)
-        return Found(allowed[0], next(others, None), arms)
+        effort, pace, rounds = self._effort, self._pace, self._effort.rounds
+        confirming = effort.confirm_seconds(pace)
+        self._announce(1, arms, effort.search_seconds(pace, len(self._specs)) + confirming)
+        arms = self._drive(play(arms, arms, rounds[0]), confirming)
+        for number, round in enumerate(rounds[1:], 2):
+            playing = self._survivors(arms, round)
+            confirming = self._confirm_seconds(self._found(arms).rivals)
+            later = [self._round_seconds(self._survivors(arms, each), each) for each in rounds[number - 1 :]]
+            if later[0] + confirming > self._limits.left:
+                self.cuts.append(_SHORTENED)
+                break
+            self._announce(number, playing, sum(later) + confirming)
+            played = self._drive(play(arms, playing, round), confirming)
+            if sum(arm.candidate.round == number for arm in played) < len(playing):
+                break  # a round that is cut short would favour those that went first
+            arms = played
+        return self._found(arms)
 
     def confirm(self, found: Found, layers: Sequence[Arm], needed: bool = True) -> list[Record]:
         """Train these arms at fresh seeds, and score them on the held-out graphs.
 
         Runs that are not `needed` start only if they are likely to end in time.
         """
-        seconds = self._effort.confirm_seconds(self._pace) * len(layers) / 2
+        seconds = self._confirm_seconds(layers)
         if not needed and seconds > self._limits.left:
             return []
         names = " and ".join(arm.spec.layer for arm in layers)
-        self._engine.say(
-            f"Confirming {names} at {self._effort.seeds} fresh seeds. "
-            f"About {clock(min(seconds, max(self._limits.left, 0)))} to go."
-        )
+        self._say(f"Confirming {names} at {self._effort.seeds} fresh seeds", seconds)
         tuned = [
             replace(arm.spec, tuning=outcome([a for a in found.arms if a.spec is arm.spec], arm))
             for arm in layers
@@ -86,6 +94,31 @@ class Selector:
         specs = [replace(spec, seed=spec.seed + 1 + at) for at in range(self._effort.seeds) for spec in tuned]
         records = self._run(specs, self._store, 0)
         return [records[spec.key] for spec in specs if spec.key in records]
+
+    def _announce(self, number: int, playing: Sequence[Arm], seconds: float) -> None:
+        layers = counted(len({arm.spec.layer for arm in playing}), "layer")
+        what = f"{counted(len(playing), 'candidate')} of {layers}"
+        self._say(f"Round {number} of {len(self._effort.rounds)}: {what}", seconds)
+
+    def _say(self, text: str, seconds: float) -> None:
+        self._engine.say(f"{text}. About {clock(min(seconds, max(self._limits.left, 1)))} to go.")
+
+    def _round_seconds(self, playing: Sequence[Arm], round: Round) -> float:
+        trials = [self._pace.overhead_seconds + round.share * arm.full_seconds for arm in playing]
+        return self._elapsed(trials * min(round.folds, self._pace.folds))
+
+    def _confirm_seconds(self, arms: Sequence[Arm]) -> float:
+        overhead = SCORING * self._pace.overhead_seconds
+        runs = [overhead + arm.full_seconds / self._pace.trained_share for arm in arms]
+        return self._elapsed(runs * self._effort.seeds)
+
+    def _elapsed(self, runs: Sequence[float]) -> float:
+        return max([sum(runs) / self._pace.slots, *runs])
+
+    def _found(self, arms: Sequence[Arm]) -> Found:
+        allowed = self._allowed(arms)
+        others = (arm for arm in allowed if arm.spec.layer != UPSTREAM)
+        return Found(allowed[0], next(others, None), arms)
 
     def _pilot(self, spec: RunSpec) -> Pace:
         epochs = spec.recipe.get("epochs", 1)
@@ -177,7 +210,7 @@ def _fitted(spec: RunSpec, effort: Effort) -> RunSpec:
 def _cuts(effort: Effort, whole: Effort, pace: Pace) -> list[str]:
     epochs = max(1, round(pace.epochs * effort.epochs))
     cuts = {
-        "the search was shortened": (effort.candidates, effort.rounds) != (whole.candidates, whole.rounds),
+        _SHORTENED: (effort.candidates, effort.rounds) != (whole.candidates, whole.rounds),
         f"there are {effort.seeds} seeds, not {whole.seeds}": effort.seeds < whole.seeds,
         f"the models train for {epochs:,} epochs, not {pace.epochs:,}": effort.epochs < 1,
     }

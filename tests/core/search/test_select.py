@@ -8,8 +8,13 @@ import pandas as pd
 import pytest
 
 import gnnswap
+from gnnswap.api import plan_runs
 from gnnswap.errors import InputError
+from gnnswap.execute.engine import Engine
+from gnnswap.plan.request import Request, Search
+from gnnswap.results.store import Store
 from gnnswap.search.budget import Limits, Pace, choose_effort
+from gnnswap.search.selection import Selector
 from support import tunable
 from support.commands import predictions
 from support.graph_files import write
@@ -108,3 +113,23 @@ def test_budgets(text, seconds):
 def test_a_budget_needs_a_unit(text):
     with pytest.raises(InputError, match="such as 90s"):
         Limits.of(text, None)
+
+
+def test_a_round_that_the_budget_cuts_short_does_not_decide(warm, settings, tmp_path, monkeypatch):
+    """Only `upstream`, which goes first, would have a score in it."""
+    layers, search = ("upstream", "gin", "sage"), Search(2, {"lr": "0.03"}, "mae")
+    request = Request((tunable.__file__,), layers, overrides={"split_seed": 0}, search=search)
+    with Engine(settings, jobs=1) as engine:
+        selector = Selector(
+            engine, plan_runs(engine, [request]).specs, Store(tmp_path), Limits.of(None, None)
+        )
+        submit = engine.submit
+
+        def only_the_first_round(specs, store):
+            submit(specs if specs[0].recipe["epochs"] == 1 else specs[:2], store)
+
+        monkeypatch.setattr(engine, "submit", only_the_first_round)
+        found = selector.search()
+    assert {arm.candidate.round for arm in found.arms} == {1}
+    assert found.winner.candidate.score == min(arm.candidate.score for arm in found.arms)
+    assert selector.cuts == ["some runs were dropped"]
