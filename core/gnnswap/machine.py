@@ -1,18 +1,23 @@
 """The cores, memory, devices and package versions of this machine."""
 
+import itertools
 import os
 import platform
 import re
 import subprocess
 import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import metadata
 from pathlib import Path
 
 import psutil
+from filelock import FileLock, Timeout
 
 from gnnswap.errors import InputError
 
-_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+_OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
 def cores() -> int:
@@ -20,9 +25,25 @@ def cores() -> int:
 
 
 def free_memory_mb() -> int:
-    free = psutil.virtual_memory().available
-    limit = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.exists() else ""
-    return (min(free, int(limit)) if limit.isdigit() else free) >> 20
+    return max(min([psutil.virtual_memory().available, *_room_in_control_groups()]), 0) >> 20
+
+
+def _room_in_control_groups() -> Iterator[int]:
+    """Under each limit on this process's memory. Slurm sets one on the job, above the process's own group."""
+    for line in _OWN_GROUPS.read_text().splitlines() if _OWN_GROUPS.exists() else ():
+        _, controllers, own = line.split(":", 2)
+        if controllers and "memory" not in controllers.split(","):
+            continue
+        version_1 = _GROUPS / "memory", "memory.limit_in_bytes", "total_rss"
+        root, limit_file, in_use = version_1 if controllers else (_GROUPS, "memory.max", "anon")
+        for group in (Path(own), *Path(own).parents):
+            folder = root / group.relative_to("/")
+            if (folder / limit_file).exists() and (
+                limit := (folder / limit_file).read_text().strip()
+            ).isdigit():
+                # Cached files are left out, as the kernel drops them before it kills anything.
+                usage = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
+                yield int(limit) - int(usage.get(in_use, 0))
 
 
 def processor_name() -> str:
@@ -49,12 +70,40 @@ def find_devices(wanted: str | None, memory_mb: int) -> tuple[str, ...]:
         raise InputError(f"There is no device {wanted}: torch sees {len(gpus)} GPUs here. Use --device cpu.")
     if wanted in gpus or not gpus:
         return (wanted or "cpu",)
-    free = tuple(gpu for gpu in gpus if torch.cuda.mem_get_info(gpu)[0] >= memory_mb << 20)
+    free = tuple(gpu for gpu in gpus if _free_bytes(gpu) >= memory_mb << 20)
     if not free:
         raise InputError(
             f"No GPU has {memory_mb:,} MB free. Wait, name one with --device, or use --device cpu."
         )
     return free
+
+
+def _free_bytes(gpu: str) -> int:
+    """Asking creates a context on the GPU, which fails on one that is full or taken exclusively."""
+    import torch
+
+    try:
+        return torch.cuda.mem_get_info(gpu)[0]
+    except RuntimeError:
+        return -1
+
+
+@contextmanager
+def least_used(devices: tuple[str, ...]) -> Iterator[str]:
+    """Hold the device that the fewest of this user's cluster workers on this machine hold."""
+    if len(devices) == 1:
+        yield devices[0]
+        return
+    visible = re.sub(r"\W", "_", os.environ.get("CUDA_VISIBLE_DEVICES", ""))[:100]
+    for turn, device in ((turn, device) for turn in itertools.count() for device in devices):
+        lock = FileLock(Path(tempfile.gettempdir(), f"gnnswap-{os.getuid()}-{visible}-{device}-{turn}.lock"))
+        try:
+            held = lock.acquire(blocking=False)
+        except Timeout:
+            continue
+        with held:
+            yield device
+        return
 
 
 def installed_versions() -> dict[str, str]:

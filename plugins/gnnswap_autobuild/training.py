@@ -36,7 +36,10 @@ def train(run: Run, dataset: Dataset, data: Prepared, model: Any) -> dict[str, i
     loader = _loader(run, encode(data.state, training), data.scaling.standardise(labels))
     model.mlp_moments[0], model.mlp_moments[1] = data.scaling.mean, data.scaling.sd
     optimiser = torch.optim.AdamW(
-        model.parameters(), recipe["lr"], weight_decay=recipe["weight_decay"], fused=run.uses(FUSED_ADAM)
+        model.parameters(),
+        recipe["lr"],
+        weight_decay=recipe["weight_decay"],
+        fused=run.uses(FUSED_ADAM) or None,
     )
     loss = diff_srcc.CorrelLoss(torch.nn.MSELoss(), recipe["corr_lambda"], p=recipe["norm"])
     epochs = recipe["epochs"]

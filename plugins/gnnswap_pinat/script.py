@@ -36,7 +36,10 @@ def train(run: Run, training: Any, model: nn.Module) -> None:
     items: Any = [training[index] for index in range(len(training))] if run.uses(ITEMS_ONCE) else training
     loader = DataLoader(items, recipe["batch_size"], shuffle=True, drop_last=True)
     optimiser = torch.optim.Adam(
-        model.parameters(), recipe["lr"], weight_decay=recipe["weight_decay"], fused=run.uses(FUSED_ADAM)
+        model.parameters(),
+        recipe["lr"],
+        weight_decay=recipe["weight_decay"],
+        fused=run.uses(FUSED_ADAM) or None,
     )
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, recipe["epochs"])
     load_script(run).train(

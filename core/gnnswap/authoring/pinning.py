@@ -7,7 +7,7 @@ from pathlib import Path
 from git import Git, GitCommandError
 
 from gnnswap.errors import InputError, Unavailable
-from gnnswap.plugins.checkout import git_environment, git_reason, remote_head
+from gnnswap.plugins.git_commands import git_environment, git_reason, remote_head
 from gnnswap.plugins.info import Upstream
 from gnnswap.settings import Settings
 

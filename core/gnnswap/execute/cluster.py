@@ -16,6 +16,7 @@ from typing import Any
 from gnnswap.errors import GnnswapError, InputError, Unavailable
 from gnnswap.execute.launcher import Arguments, Launcher, Returned
 from gnnswap.kinds.kind import Worker
+from gnnswap.machine import find_devices, least_used
 from gnnswap.plan.request import Machine, this_machine
 from gnnswap.plan.spec import RunSpec
 from gnnswap.progress import Progress
@@ -29,17 +30,19 @@ except ImportError as error:
     raise Unavailable('--scheduler needs the cluster extra: pip install ".[cluster]"') from error
 
 _CONNECT_SECONDS = 10
+_LOOK_SECONDS, _REMINDER_SECONDS = 10, 120
 
 
 class Cluster:
     """The driver's side."""
 
-    def __init__(self, address: str, settings: Settings) -> None:
+    def __init__(self, address: str, device: str | None, settings: Settings) -> None:
         try:
             self._client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"No Dask scheduler answers at {address}: {error}") from error
-        self._offline = settings.offline
+        self._device, self._offline = device, settings.offline
+        self._reminded = time.monotonic()
         self._topic = f"gnnswap-{uuid.uuid4().hex}"
         self._watching: dict[str, Progress] = {}
         self._staged: dict[Path, bytes] = {}
@@ -53,11 +56,11 @@ class Cluster:
         """How many runs its workers take at once."""
         return max(1, sum(self._client.nthreads().values()))
 
-    def machine(self, device: str | None) -> Machine:
+    def machine(self) -> Machine:
         """One worker's device and versions. These decide what the runs give, and the driver's do not."""
         if not self._client.nthreads():
             note("Waiting for the scheduler's first worker.")
-        return self._result(_describe_machine, device)
+        return self._result(_describe_machine, self._device)
 
     def run(self, spec: RunSpec, worker: Worker, progress: Progress) -> Measured:
         """Do one run on the cluster, and put its files into `worker.folder`."""
@@ -71,7 +74,9 @@ class Cluster:
             inputs[spec.staged_data] = self._staged[spec.staged_data]
         self._watching[spec.key] = progress
         try:
-            files, outcome = self._result(_run_on_worker, spec, inputs, self._offline, self._topic)
+            files, outcome = self._result(
+                _run_on_worker, spec, inputs, self._device, self._offline, self._topic
+            )
         finally:
             del self._watching[spec.key]
         for name, content in files.items():
@@ -85,11 +90,25 @@ class Cluster:
     def _result(self, function: Callable[[*Arguments], Returned], *arguments: *Arguments) -> Returned:
         """If a worker is lost, Dask itself sends the call to another, up to its `allowed-failures`."""
         try:
-            return self._client.submit(_Call(function, arguments), key=f"gnnswap-{uuid.uuid4().hex}").result()
+            future = self._client.submit(_Call(function, arguments), key=f"gnnswap-{uuid.uuid4().hex}")
+            while not future.done():
+                try:
+                    future.exception(_LOOK_SECONDS)
+                except TimeoutError:
+                    self._remind()
+            return future.result()
         except GnnswapError:
             raise
         except Exception as error:
             raise GnnswapError(f"The cluster could not run it: {type(error).__name__}: {error}") from error
+
+    def _remind(self) -> None:
+        """A queue can take hours to start a worker, so waiting is right, but not in silence."""
+        if time.monotonic() - self._reminded > _REMINDER_SECONDS and not self._client.nthreads():
+            self._reminded = time.monotonic()
+            note(
+                "The scheduler has no workers, so the runs are waiting. Start some, or stop and resume later."
+            )
 
     def _relay(self, event: tuple[float, tuple[str, int, int]]) -> None:
         key, done, total = event[1]
@@ -139,7 +158,7 @@ def _describe_machine(device: str | None) -> Machine:
 
 
 def _run_on_worker(
-    spec: RunSpec, inputs: Mapping[Path, bytes], offline: bool, topic: str
+    spec: RunSpec, inputs: Mapping[Path, bytes], device: str | None, offline: bool, topic: str
 ) -> tuple[dict[str, bytes], Measured | GnnswapError]:
     """The run's files, and what it measured or why it failed."""
     worker = distributed.get_worker()
@@ -174,11 +193,14 @@ def _run_on_worker(
         )
         roots = tuple(str(local(Path(root))) for root in dict.fromkeys(spec.modules.values()))
         settings = Settings.from_environment(offline=offline)
-        here = Worker(spec.provenance.device, settings, Path(scratch, "out"), roots)
-        here.folder.mkdir()
+        (out := Path(scratch, "out")).mkdir()
         try:
-            measured = launcher.run(moved, here, progress)
+            on_cpu = spec.provenance.device == "cpu"
+            devices = ("cpu",) if on_cpu else launcher.call(find_devices, device or "cuda", spec.memory_mb)
+            with least_used(devices) as chosen:
+                measured = launcher.run(moved, Worker(chosen, settings, out, roots), progress)
         except GnnswapError as error:
-            return {file.name: file.read_bytes() for file in here.folder.glob(LOG)}, error
-        files = filter(Path.is_file, here.folder.rglob("*"))
-        return {str(file.relative_to(here.folder)): file.read_bytes() for file in files}, measured
+            return {file.name: file.read_bytes() for file in out.glob(LOG)}, error
+        return {
+            str(file.relative_to(out)): file.read_bytes() for file in out.rglob("*") if file.is_file()
+        }, measured

@@ -77,10 +77,12 @@ class Engine:
             if self._scheduler:
                 from gnnswap.execute.cluster import Cluster  # needs an extra
 
-                self._cluster = stack.enter_context(closing(Cluster(self._scheduler, self._settings)))
+                self._cluster = stack.enter_context(
+                    closing(Cluster(self._scheduler, self._device, self._settings))
+                )
             stack.callback(self._display.close)
             stack.callback(self._closed.set)
-            machine = self._cluster.machine(self._device) if self._cluster else None
+            machine = self._cluster.machine() if self._cluster else None
             self._context = PlanContext(self._settings, self._launcher.folder, self._device, machine)
             self._cleanup = stack.pop_all()
         return self

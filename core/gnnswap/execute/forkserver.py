@@ -2,6 +2,9 @@
 
 It reads one job folder per line, and answers with that folder and the worker's exit status. Its input closes
 however the driver ends. It then kills its workers and removes its temporary files.
+
+On macOS the system's libraries, those for the network among them, can crash in a forked child. There each
+worker starts a new interpreter, and imports torch for itself.
 """
 
 import contextlib
@@ -28,7 +31,9 @@ _POLL_SECONDS = 0.02
 def serve(root: Path) -> None:
     answers = os.dup(1)
     os.dup2(2, 1)  # so that a library's output is not read as an answer
-    importlib.import_module("gnnswap.model.training")
+    afresh = os.environ.get("GNNSWAP_START", "spawn" if sys.platform == "darwin" else "fork") == "spawn"
+    if not afresh:
+        importlib.import_module("gnnswap.model.training")
     gc.freeze()  # a collection in a worker would copy every page that it shares
     lifeline, held = os.pipe()
     workers: dict[int, str] = {}
@@ -43,6 +48,9 @@ def serve(root: Path) -> None:
                     if (pid := os.fork()) == 0:
                         os.close(held)
                         os.close(answers)
+                        if afresh:
+                            os.set_inheritable(lifeline, True)
+                            os.execv(sys.executable, [*sys.orig_argv[:-1], job, str(lifeline)])
                         _work(Path(job), lifeline)
                     workers[pid] = job
             while workers and (ended := os.waitpid(-1, os.WNOHANG))[0]:
@@ -104,5 +112,7 @@ def _kill_group(pid: int) -> None:
 
 
 if __name__ == "__main__":
+    if sys.argv[2:]:
+        _work(Path(sys.argv[1]), int(sys.argv[2]))
     serve(Path(sys.argv[1]))
     os._exit(0)  # unloading torch takes a second and serves nothing

@@ -1,5 +1,6 @@
 """A real scheduler and two workers, all on 127.0.0.1."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -134,3 +135,26 @@ def test_distill_verify_and_exec_run_on_the_cluster_too(cli, train, cluster, tmp
     options = ("--swap", "GCNConv", "--layer", "sage", "--metric", r"server:min=server (\d+)")
     (record,) = lines("exec", *options, "--scheduler", address, "train.py")
     assert is_remote(int(record["metrics"]["server"]))
+
+
+def test_a_scheduler_with_no_workers_is_not_waited_for_in_silence(settings, monkeypatch):
+    from gnnswap.execute import cluster
+
+    said = []
+
+    def note(text):
+        said.append(text)
+        if len(said) == 2:
+            scheduler.scale(1)
+
+    monkeypatch.setattr(cluster, "note", note)
+    monkeypatch.setattr(cluster, "_LOOK_SECONDS", 0.05)
+    monkeypatch.setattr(cluster, "_REMINDER_SECONDS", 0)
+    monkeypatch.setattr(cluster, "_describe_machine", str.upper)
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
+    with (
+        distributed.LocalCluster(n_workers=0, scheduler_port=0, processes=False, **loopback) as scheduler,
+        contextlib.closing(cluster.Cluster(scheduler.scheduler_address, "cpu", settings)) as ours,
+    ):
+        assert ours.machine() == "CPU"
+    assert "has no workers" in said[1]

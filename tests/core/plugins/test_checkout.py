@@ -155,3 +155,9 @@ def test_a_run_patches_a_real_repository_and_leaves_it_clean(train, tmp_path, mo
     assert record["provenance"]["upstream_commit"] == pinned
     assert git(next((tmp_path / "vendor").glob("repo-*")), "status", "--porcelain", "--ignored") == ""
     assert not (tmp_path / "made_in_the_working_directory").exists()
+
+
+def test_a_missing_git_is_named(upstream, here, monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(Unavailable, match="Install git"):
+        ensure_checkout(upstream, here)
