@@ -23,13 +23,14 @@ _LAYER_SETS_TRIED = 20
 class Standing:
     mean_rank: float
     wins: float
-    """Tasks in which it has the best mean, separable or not. Equal means share a win."""
+    """Tasks in which it has the best mean, separable or not. Equal means share a win, as do alike tasks."""
 
 
 @dataclass(frozen=True)
 class Ranking:
     graphs: str
     tasks: int
+    distinct_tasks: int
     standings: Mapping[str, Standing]
 
 
@@ -52,7 +53,7 @@ class Across:
     layers_left_out: tuple[str, ...]
     tasks_left_out: tuple[str, ...]
     distinct_tasks: int
-    """Tasks that differ in plugin, data set or target, and not merely in recipe or version."""
+    """Tasks that differ in plugin, data set or target, and not merely in recipe, tuning or version."""
     friedman_p: float | None
     pairs: tuple[RankTest, ...]
 
@@ -63,23 +64,17 @@ def rank_across(tasks: Sequence[Findings]) -> Across | None:
     kept = [each for each in tasks if layers and each.rows.keys() >= set(layers)]
     if not kept:
         return None
-    merits = [_merits(each, layers) for each in kept]
     by_size = []
     for name, low, high in _SIZES:
-        sizes = (each.task.example.data.mean_nodes for each in kept)
-        if rows := [row for row, size in zip(merits, sizes, strict=True) if size and low <= size < high]:
-            by_size.append(_ranking(name, layers, rows))
-
-    # Tasks with the same plugin, data set and target share their splits, so they count as one.
-    alike: dict[tuple[str, ...], list[list[float]]] = defaultdict(list)
-    for each, row in zip(kept, merits, strict=True):
-        alike[tuple(each.task.setting[key] for key in ("plugin", "dataset", "target"))].append(row)
-    blocks = np.array([np.mean(rows, axis=0) for rows in alike.values()])
+        if sized := [e for e in kept if (size := e.task.example.data.mean_nodes) and low <= size < high]:
+            by_size.append(_ranking(name, layers, _alike(sized, layers)))
+    alike = _alike(kept, layers)
+    blocks = np.array([np.mean(rows, axis=0) for rows in alike])
     friedman_p, pairs = rank_tests(layers, blocks) if len(blocks) >= FEWEST_TESTED_TASKS else (None, ())
     return Across(
         metric=kept[0].metric,
         tasks=tuple(kept),
-        overall=_ranking("all", layers, merits),
+        overall=_ranking("all", layers, alike),
         by_size=tuple(by_size),
         layers_left_out=tuple(sorted({name for each in kept for name in each.rows} - set(layers))),
         tasks_left_out=tuple(each.task.name for each in tasks if not each.rows.keys() >= set(layers)),
@@ -138,13 +133,23 @@ def _merits(findings: Findings, layers: Sequence[str]) -> list[float]:
     return [last if mean is None else findings.metric.merit(mean) for mean in means]
 
 
-def _ranking(graphs: str, layers: Sequence[str], merits: Sequence[Sequence[float]]) -> Ranking:
-    places = [ranks(row) for row in merits]
-    standings = {
-        name: Standing(
-            fmean(row[index] for row in places),
-            math.fsum(1 / row.count(row[index]) for row in places if row[index] == min(row)),
-        )
-        for index, name in enumerate(layers)
-    }
-    return Ranking(graphs, len(merits), dict(sorted(standings.items(), key=lambda item: item[1].mean_rank)))
+def _alike(tasks: Sequence[Findings], layers: Sequence[str]) -> list[list[list[float]]]:
+    """The tasks' merits, in groups that count as one: those of a plugin, data set and target share luck."""
+    groups: dict[tuple[str, ...], list[list[float]]] = defaultdict(list)
+    for each in tasks:
+        title = tuple(each.task.setting[key] for key in ("plugin", "dataset", "target"))
+        groups[title].append(_merits(each, layers))
+    return list(groups.values())
+
+
+def _ranking(graphs: str, layers: Sequence[str], alike: Sequence[Sequence[Sequence[float]]]) -> Ranking:
+    places = [[ranks(row) for row in group] for group in alike]
+
+    def standing(index: int) -> Standing:
+        mean_rank = fmean(fmean(row[index] for row in group) for group in places)
+        wins = (fmean((row[index] == min(row)) / row.count(min(row)) for row in group) for group in places)
+        return Standing(round(mean_rank, 12), math.fsum(wins))  # rounded, so that equal ranks stay equal
+
+    standings = {name: standing(index) for index, name in enumerate(layers)}
+    ordered = dict(sorted(standings.items(), key=lambda item: item[1].mean_rank))
+    return Ranking(graphs, sum(map(len, alike)), len(alike), ordered)

@@ -5,20 +5,26 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
 
+from gnnswap.analysis.choices import chosen, own_tuning, tuned_runs
 from gnnswap.analysis.statistics import adjusted_means
 from gnnswap.analysis.tasks import Task, environment_of
-from gnnswap.results.record import Cost, Record
+from gnnswap.results.record import Record
 
 
 @dataclass(frozen=True)
 class Costs:
-    """Times are the fastest run's, as a busy machine only ever adds to them. The rest are medians."""
+    """Times are the fastest run's, as a busy machine only ever adds to them. The rest are medians.
+
+    Where a layer's runs chose different values, the fastest is merely the smallest, so times are medians too.
+    """
 
     layer_parameters: int | None = None
     total_parameters: int | None = None
     latency_ms_per_graph: float | None = None
     peak_memory_mb: float | None = None
     train_seconds: float | None = None
+    tuning_seconds: float | None = None
+    """The training of all the candidates of one search."""
 
 
 def layer_costs(task: Task) -> dict[str, Costs]:
@@ -26,10 +32,14 @@ def layer_costs(task: Task) -> dict[str, Costs]:
         name: [record for record in records if record.ok and environment_of(record) == task.environment]
         for name, records in task.layers.items()
     }
+    tuned = map(tuned_runs, task.layers.values())
+    mixed = any(chosen(record) != chosen(runs[0]) for runs in tuned for record in runs)
+    time: Callable[[Iterable[float]], float] = median if mixed else min
     timed = [
-        _comparable(alike, lambda cost: cost.latency_ms_per_graph, min),
-        _comparable(alike, lambda cost: cost.peak_memory_mb, median),
-        _comparable(alike, lambda cost: cost.train_seconds, min),
+        _comparable(alike, lambda record: record.cost.latency_ms_per_graph, time),
+        _comparable(alike, lambda record: record.cost.peak_memory_mb, median),
+        _comparable(alike, lambda record: record.cost.train_seconds, time),
+        _comparable(alike, _tuning_seconds, median),
     ]
     costs = {}
     for name, records in task.layers.items():
@@ -45,16 +55,21 @@ def middle(values: Iterable[float | None]) -> float | None:
     return median(known) if known else None
 
 
+def _tuning_seconds(record: Record) -> float | None:
+    tuning = own_tuning(record)
+    return tuning.seconds if tuning and tuning.seconds and 0 < tuning.seconds < math.inf else None
+
+
 def _comparable(
     layers: Mapping[str, Sequence[Record]],
-    read: Callable[[Cost], float | None],
+    read: Callable[[Record], float | None],
     summary: Callable[[Iterable[float]], float],
 ) -> dict[str, float]:
     """Every layer's cost over the same seeds: a machine's speed drifts, and a seed's runs go together."""
     rows = {
         name: row
         for name, records in layers.items()
-        if (row := {(record.seed, record.fold): value for record in records if (value := read(record.cost))})
+        if (row := {(record.seed, record.fold): value for record in records if (value := read(record))})
     }
     if shared := rows and set.intersection(*map(set, rows.values())):
         return {name: summary(row[seed] for seed in shared) for name, row in rows.items()}

@@ -1,10 +1,11 @@
 """All that is known of one task, ready to be put into words, tables and figures."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from gnnswap.analysis.caveats import Caveat, find_caveats
+from gnnswap.analysis.drop_in import DropIn
 from gnnswap.analysis.precision import Precision
 from gnnswap.analysis.scores import Metric, ScoreRow, layer_rows, no_gnn_rows
 from gnnswap.analysis.tasks import Task
@@ -35,6 +36,8 @@ class Findings:
     contest: NoGnnContest | None
     caveats: tuple[Caveat, ...]
     precision: Precision
+    drop_ins: Mapping[str, DropIn] = field(default_factory=dict)
+    """For a tuned task: by layer, how it does untuned."""
 
     @cached_property
     def this_data_only(self) -> bool:

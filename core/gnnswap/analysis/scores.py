@@ -58,6 +58,11 @@ class ScoreRow:
     def tried(self) -> int:
         return len(self.scores) + self.lost
 
+    def over(self, draws: Sequence[Draw]) -> Estimate:
+        """The score on some of its seeds."""
+        known = all(draw in self.lucks for draw in draws)
+        return estimate([self.scores[d] for d in draws], [self.lucks[d] for d in draws] if known else [])
+
     def against(self, other: "ScoreRow") -> PairedTest | None:
         """`None` if the two have no seed in common."""
         shared = [draw for draw in self.scores if draw in other.scores]
@@ -73,6 +78,8 @@ def choose_metric(task: Task, name: str | None) -> Metric | None:
     directions = {key: value for record in task.records for key, value in _directions(record)}
     if not directions and (name is None or task.example.error is not None):
         return Metric(name or "score", True)
+    if name is None and len(directions) > 1 and task.tuning and task.example.kind == "script":
+        directions.pop(task.tuning.metric, None)  # a validation score, which the choice flatters
     name = name or (DEFAULT_METRIC if DEFAULT_METRIC in directions else next(iter(directions)))
     return Metric(name, directions[name]) if name in directions else None
 

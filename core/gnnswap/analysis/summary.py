@@ -7,9 +7,11 @@ from typing import get_args
 
 from gnnswap.analysis.across import Across, rank_across
 from gnnswap.analysis.breakdown import Breakdown, break_down
+from gnnswap.analysis.choices import own_tuning
+from gnnswap.analysis.drop_in import drop_ins
 from gnnswap.analysis.findings import Findings, examine, pairs_in
 from gnnswap.analysis.scores import Metric, choose_metric
-from gnnswap.analysis.tasks import Task, group_tasks
+from gnnswap.analysis.tasks import Task, group_tasks, untuned_key
 from gnnswap.errors import InputError, unknown
 from gnnswap.layers.info import UPSTREAM
 from gnnswap.results.breakdown import By
@@ -47,7 +49,6 @@ def analyse(
         raise unknown("baseline", baseline, {name: None for task in tasks for name in task.layers})
 
     found = []
-    by_metric: dict[Metric, list[Findings]] = defaultdict(list)
     for task in tasks:
         if (chosen := choose_metric(task, metric)) is None:
             skipped.append(f"{task.name} has no {metric}.")
@@ -60,8 +61,11 @@ def analyse(
             )
             task = _with_metric(task, chosen)
         found.append(examine(task, chosen, baseline, pairs))
-        if any(row.score for row in found[-1].rows.values()):
-            by_metric[chosen].append(found[-1])
+    found = _with_drop_ins(found)
+    by_metric: dict[Metric, list[Findings]] = defaultdict(list)
+    for each in found:
+        if any(row.score for row in each.rows.values()):
+            by_metric[each.metric].append(each)
     skipped += [
         f"The declared comparison of {layer} with {against}: no task has runs of both."
         for layer, against in pairs
@@ -84,6 +88,22 @@ def broken_down(analysis: Analysis, by: By) -> Analysis:
     if not breakdowns:
         raise InputError("\n".join([*analysis.skipped, *skipped]))
     return replace(analysis, breakdowns=breakdowns, skipped=(*analysis.skipped, *skipped))
+
+
+def _with_drop_ins(tasks: list[Findings]) -> list[Findings]:
+    """A tuned script has none: no record says which arguments are its own."""
+    if not any(each.task.tuning for each in tasks):
+        return tasks
+    untuned = {(untuned_key(each.task.setting), each.metric): each for each in tasks if not each.task.tuning}
+
+    def paired(found: Findings) -> Findings:
+        other = untuned.get((untuned_key(found.task.setting), found.metric))
+        if other is None or other is found or found.task.example.kind == "script":
+            return found
+        rows = {name: row for name, row in found.rows.items() if own_tuning(found.task.layers[name][0])}
+        return replace(found, drop_ins=drop_ins(rows, other.rows, found.metric))
+
+    return [*map(paired, tasks)]
 
 
 def _predates(record: Record, metric: Metric) -> bool:

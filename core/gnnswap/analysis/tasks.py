@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from gnnswap.layers.choose import plain_name
-from gnnswap.plan.tuning import apart
+from gnnswap.plan.tuning import Tuning, apart
 from gnnswap.results.record import PRESENT, Record
-from gnnswap.results.redacting import public_recipe, without_paths
+from gnnswap.results.redacting import public_recipe, public_tuning, without_paths
 
 STAND_IN_LABELS = {
     "surrogate": "The labels are a surrogate model's predictions, not measurements.",
@@ -19,11 +19,16 @@ STAND_IN_LABELS = {
     "estimated": "The labels are estimates, not direct measurements.",
 }
 Setting = Mapping[str, Any]
-"""All that must be equal for two runs to be pooled. Recipe options are `recipe.<name>`."""
+"""All that must be equal for two runs to be pooled. Recipe options are `recipe.<name>`.
+
+A tuned task also has `tuning`, which is its method, and `tuning.<name>`.
+"""
 
 _POOLED = ("layer_sources", "versions", "device", "threads")
 """The provenance that may differ within a task."""
 _TITLE = ("plugin", "dataset", "target")
+_TUNED = {"tune": "tuned", "select": "selected"}
+_MOST_RANGES_NAMED = 2
 _HASH = re.compile(r"\b([0-9a-f]{8})[0-9a-f]{8,}\b")
 
 
@@ -48,6 +53,11 @@ class Task:
         records = self.records
         return next((record for record in records if record.ok), records[0])
 
+    @property
+    def tuning(self) -> Tuning | None:
+        """One run's, to read what they all share. `None` if the task is not tuned."""
+        return self.example.tuning
+
     def find(self, typed: str) -> str | None:
         """The one layer that a user's spelling means."""
         if typed in self.layers:
@@ -62,6 +72,11 @@ class Task:
 
 def setting_key(setting: Setting, without: str | None = None) -> str:
     return json.dumps({**setting, without: None} if without else setting, sort_keys=True)
+
+
+def untuned_key(setting: Setting) -> str:
+    """Equal for tasks that differ only in their tuning."""
+    return setting_key(without_paths({key: value for key, value in setting.items() if not _is_tuning(key)}))
 
 
 def environment_of(record: Record) -> str:
@@ -86,9 +101,11 @@ def group_tasks(records: Iterable[Record]) -> list[Task]:
     tasks = []
     taken: Counter[str] = Counter()
     for title in sorted(by_title):
-        varying = _varying([setting for setting, _ in by_title[title]])
+        settings = [setting for setting, _ in by_title[title]]
+        varying = sorted(_varying(settings), key=_is_tuning)
         for setting, group in sorted(by_title[title], key=lambda pair: _order(pair[0], varying)):
-            name = _name(setting, group[0].data.labels, varying)
+            details = [_detail(setting, key) for key in varying if key in setting and not _is_tuning(key)]
+            name = _name(setting, group[0].data.labels, [*details, *_tuning_details(setting, settings)])
             taken[name] += 1
             tasks.append(_task(name if taken[name] == 1 else f"{name} #{taken[name]}", setting, group, codes))
     return tasks
@@ -108,14 +125,21 @@ def _setting(record: Record, recipe: Mapping[str, Any]) -> Setting:
 
 def _tuned(record: Record) -> Setting:
     """What all the layers of a tuned task share. The ranges that a layer declares are its own."""
-    if (tuning := record.tuning) is None:
+    if record.tuning is None:
         return {}
-    ranges = apart(tuning.ranges)[0] | tuning.given
+    public = public_tuning(record)
+    ranges = apart(public["ranges"])[0] | public.get("given", {})
     return {
-        tuning.method: tuning.count,
-        "tuned_for": tuning.metric,
-        **{f"search.{k}": v for k, v in ranges.items()},
+        "tuning": record.tuning.method,
+        "tuning.candidates": record.tuning.count,
+        "tuning.chosen_by": record.tuning.metric,
+        **({"tuning.reading": _tag(public["reading"])} if record.tuning.reading else {}),
+        **{f"tuning.search.{name}": text for name, text in ranges.items()},
     }
+
+
+def _is_tuning(key: str) -> bool:
+    return key.partition(".")[0] == "tuning"
 
 
 def _layer_code(record: Record) -> str:
@@ -126,9 +150,27 @@ def _layer_code(record: Record) -> str:
 
 
 def _name(setting: Setting, labels: str, details: Sequence[str]) -> str:
-    parts = [" / ".join(setting[name] for name in _TITLE if setting[name])]
-    parts += [f"{key.removeprefix('recipe.')}={_shown(setting[key])}" for key in details if key in setting]
-    return ", ".join(parts) + (f" ({labels} labels)" if labels in STAND_IN_LABELS else "")
+    title = " / ".join(setting[name] for name in _TITLE if setting[name])
+    return ", ".join([title, *details]) + (f" ({labels} labels)" if labels in STAND_IN_LABELS else "")
+
+
+def _detail(setting: Setting, key: str) -> str:
+    return f"{key.removeprefix('recipe.').removeprefix('tuning.')}={_shown(setting[key])}"
+
+
+def _tuning_details(setting: Setting, namesakes: Sequence[Setting]) -> list[str]:
+    """One word, and whatever sets the search apart from that of a task which is otherwise the same."""
+    if not (method := setting.get("tuning")):
+        return []
+    rivals = [e for e in namesakes if e.get("tuning") == method and untuned_key(e) == untuned_key(setting)]
+    varying = _varying(rivals)
+    ranges = [key for key in varying if key.startswith("tuning.search.")]
+    details = [_detail(setting, key) for key in varying if key in setting and key not in ranges]
+    if len(ranges) > _MOST_RANGES_NAMED:
+        details.append(f"search={_tag(json.dumps([setting.get(key) for key in ranges]))}")
+    else:
+        details += [_detail(setting, key) for key in ranges if key in setting]
+    return [_TUNED[method], *details]
 
 
 def _by_inputs(records: Sequence[Record]) -> Iterator[tuple[Setting, list[Record]]]:

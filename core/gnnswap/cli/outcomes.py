@@ -34,12 +34,15 @@ def print_records(records: Sequence[Record], as_json: bool, comparisons: Sequenc
 
 
 def _print_one(record: Record, found: "Findings") -> None:
+    from gnnswap.analysis.choices import summary, tuned_runs
     from gnnswap.analysis.protocol import describe_recipe, describe_split
+    from gnnswap.report.numbers import figures
     from gnnswap.report.terminal import paragraph
 
     ours, theirs = record.metrics, record.upstream_metrics
     columns = {
         "on unseen graphs" if record.task_type == "regression" else "value": ours,
+        **({"on validation graphs": record.validation_metrics} if record.validation_metrics else {}),
         **({"by the upstream's protocol": theirs} if theirs else {}),
         **{f"{name} (no GNN)": scores for name, scores in record.context.items()},
     }
@@ -53,10 +56,15 @@ def _print_one(record: Record, found: "Findings") -> None:
         f"{record}: {record.target} ({record.data.labels} labels), {record.swap.replaced} layers replaced",
     )
     units = [f"Predictions and errors are in the units of {record.train_target}."]
+    if record.validation_metrics:
+        units.append(f"Validation scores are against {record.train_target}.")
+    seconds = found.rows[next(iter(found.rows))].costs.tuning_seconds
+    took = f" Its candidates trained for {figures(seconds)} s in all." if seconds else ""
     notes = [
         describe_recipe(found.task),
+        *([f"Values chosen: {summary([record])}.{took}"] if tuned_runs([record]) else []),
         describe_split(found.task),
-        *units[: record.target != record.train_target],
+        *(units if record.target != record.train_target else []),
     ]
     for text in (*notes, *(caveat.text for caveat in found.caveats)):
         click.echo(paragraph(text, terminal_width(), indent="    "))

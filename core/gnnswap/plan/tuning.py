@@ -34,12 +34,14 @@ class Tuning:
     count: int
     """The candidates that were asked for. Short lists of values can give fewer."""
     metric: str
+    reading: str | None = None
+    """For a script: the direction of `metric` and any pattern that reads it, as in `min=Val: (.+)`."""
     ranges: dict[str, str]
     """By option, as `--search` takes them."""
     given: dict[str, str] = field(default_factory=dict)
     """The ranges that the user gave, including those of options that this layer lacks."""
     candidates: tuple[Candidate, ...]
-    """The first is the host's own recipe."""
+    """The first is the host's own recipe. A script's own values are not known, so it has no such one."""
     chosen: Values | None = None
     """None until the search has ended."""
     seconds: float | None = None
@@ -49,7 +51,8 @@ class Tuning:
         """The part of the run's hash. What `tune` chooses follows from the rest."""
         values = [candidate.values for candidate in self.candidates]
         chosen = self.chosen if self.method == "select" else None
-        return [self.method, self.count, self.metric, self.ranges, self.given, values, chosen]
+        reading = [self.reading] if self.reading else []
+        return [self.method, self.count, self.metric, self.ranges, self.given, values, chosen, *reading]
 
 
 def apart(values: Mapping[str, Value]) -> tuple[Values, Values]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from gnnswap.analysis.across import FEWEST_TESTED_TASKS, Across
 from gnnswap.analysis.findings import Findings
+from gnnswap.analysis.protocol import shared_split
 from gnnswap.analysis.scores import ScoreRow
 from gnnswap.analysis.statistics import FEWEST_SEEDS, Estimate
 from gnnswap.analysis.tasks import STAND_IN_LABELS
@@ -23,6 +24,8 @@ def advise(found: Findings) -> list[str]:
         sentences.append(f"No seed of {listed(unscored)} gave a score.")
     if (labels := found.task.example.data.labels) in STAND_IN_LABELS:
         sentences.append(f"All this holds for {labels} labels, and may not for measured ones.")
+    if shared_split(found.task) is not None:
+        sentences.append("All this holds for models trained on one split, and may not for another.")
     return sentences
 
 
@@ -30,9 +33,10 @@ def advise_across(across: Across) -> list[str]:
     standings = across.overall.standings
     top = min(standing.mean_rank for standing in standings.values())
     first = [name for name, standing in standings.items() if standing.mean_rank == top]
-    sentences = [
-        f"The best mean rank over {across.overall.tasks} tasks is {top:.2f}, held by {listed(first)}."
-    ]
+    tasks = f"{across.overall.tasks} tasks"
+    if across.distinct_tasks < across.overall.tasks:
+        tasks += f", which count as {across.distinct_tasks},"
+    sentences = [f"The best mean rank over {tasks} is {top:.2f}, held by {listed(first)}."]
     beats = {
         name: [test.against for test in across.pairs if (test.layer, test.verdict) == (name, Verdict.BETTER)]
         for name in standings
@@ -189,8 +193,9 @@ def _context(found: Findings) -> Iterator[str]:
             f"{_scope(found)}{_but(found, contest.layer)}."
         )
     elif contest.verdict is Verdict.WORSE:
+        recipe = "this tuning" if found.task.tuning else "this recipe"
         yield (
-            f"With this recipe a GNN is not worth it: {model} on simple graph features beats every layer "
+            f"With {recipe} a GNN is not worth it: {model} on simple graph features beats every layer "
             f"({theirs} against {ours} for {layer}){_scope(found)}."
         )
     else:

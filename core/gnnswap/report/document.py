@@ -16,16 +16,34 @@ from gnnswap.report.advice import advise, advise_across
 from gnnswap.report.breakdown import breakdown_section
 from gnnswap.report.layout import Column, Section, Table
 from gnnswap.report.numbers import figures, p_value, parameter_count, seed_count
+from gnnswap.report.tuning import tuning_table
 from gnnswap.results.record import ERRORS
 from gnnswap.text import counted, listed
 
-LEGEND = (
+_LEGEND = (
     "± is an uncorrected 95% interval. It allows for the seeds and for which graphs are in the data, unless "
     "a verdict says that it holds on this data set only. Differences are paired by seed, and verdicts are "
     "Holm-corrected within each task. params counts the swapped layers, ms is latency per graph and MB is "
-    "peak memory. All the layers of a task share one recipe, so this measures drop-in use, not each layer "
-    "at its best."
+    "peak memory."
 )
+_DROP_IN = "share one recipe, so this measures drop-in use, not each layer at its best."
+_TUNED = (
+    "A tuned layer is at its best among the candidates tried. Values that stayed the host's are left out, "
+    "(2/5) means in two of five runs, and tuning s is the seconds that one search trained for."
+)
+_GAIN = (
+    "drop-in is the same layer untuned. It and tuned are means over the seeds that both have (pairs), and a "
+    "positive gain means that tuning helped."
+)
+
+
+def legend(tasks: Sequence[Findings]) -> str:
+    tuned = [found for found in tasks if found.task.tuning]
+    if not tuned:
+        return f"{_LEGEND} All the layers of a task {_DROP_IN}"
+    untuned = [f"In a task that is not tuned, all the layers {_DROP_IN}"] if len(tuned) < len(tasks) else []
+    gain = [_GAIN] if any(found.drop_ins for found in tuned) else []
+    return " ".join([_LEGEND, *untuned, _TUNED, *gain])
 
 
 def sections(report: Analysis) -> list[Section]:
@@ -49,7 +67,8 @@ def task_section(found: Findings) -> Section:
     notes += [describe_recipe(found.task), describe_split(found.task)]
     notes += [caveat.text for caveat in found.caveats if not caveat.layers]
     names = [f"{name} [{','.join(numbers)}]" if numbers else name for name, numbers in flags.items()]
-    tables = (_scores_table(found, names), *([_declared_table(found)] if found.declared else []))
+    further = (tuning_table(found), _declared_table(found) if found.declared else None)
+    tables = (_scores_table(found, names), *filter(None, further))
     return Section(found.task.name, _subtitle(found), tables, tuple(notes), tuple(advise(found)))
 
 
@@ -77,6 +96,13 @@ def across_section(across: Across) -> Section:
 
 def _across_notes(across: Across) -> tuple[str, ...]:
     notes = ["A win is the best mean in a task, separable or not."]
+    if across.distinct_tasks < across.overall.tasks:
+        notes.append(
+            "Tasks of the same plugin, data set and target count as one, whatever their recipe or tuning: "
+            "their ranks are averaged, and they share one win."
+        )
+    if tuned := sum(bool(each.task.tuning) for each in across.tasks):
+        notes.append(f"This includes {counted(tuned, 'tuned task')}.")
     if across.by_size:
         sizes = listed(f"{counted(size.tasks, 'task')} with {size.graphs}" for size in across.by_size)
         notes.append(f"By mean graph size, cells are mean rank (wins): {sizes}.")

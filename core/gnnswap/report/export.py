@@ -7,6 +7,7 @@ from typing import Any
 
 from gnnswap.analysis.across import Across
 from gnnswap.analysis.breakdown import Breakdown
+from gnnswap.analysis.choices import chosen, summary, tuned_runs
 from gnnswap.analysis.findings import Findings
 from gnnswap.analysis.protocol import describe_recipe, describe_split
 from gnnswap.analysis.scores import ScoreRow
@@ -25,6 +26,8 @@ COLUMNS = (
     *("p", "p_holm", "verdict", "seeds_needed", "best", "tied"),
     *("layer_parameters", "total_parameters", "latency_ms_per_graph", "peak_memory_mb", "train_seconds"),
     *("marks", "needs_more_graphs", "this_data_only", "recipe", "split", "hardware"),
+    *("tuning", "chosen", "tuning_seconds", "drop_in_mean", "tuned_mean"),
+    *("gain_pairs", "gain", "gain_low", "gain_high"),
 )
 BREAKDOWN_COLUMNS = (
     *("task", "plugin", "dataset", "target", "labels", "metric", "higher_is_better"),
@@ -107,6 +110,7 @@ def _task(found: Findings) -> dict[str, Any]:
         "recipe": describe_recipe(found.task),
         "split": describe_split(found.task),
         "hardware": found.task.environment,
+        "tuning": found.task.setting.get("tuning"),
     }
 
 
@@ -139,12 +143,31 @@ def _entries(found: Findings) -> dict[str, list[dict[str, Any]]]:
             "best": bool(lead and lead.best == name),
             "tied": bool(lead and name in lead.tied),
             **vars(row.costs),
+            **_tuning(found, name),
         }
         for name, row in found.rows.items()
     ]
     context = [{**_row(row), **_comparison(found.no_gnn_gap(row)), "verdict": None} for row in found.no_gnn]
     declared = [{"layer": each.layer, **_comparison(each)} for each in found.declared]
     return {"layer": layers, "context": context, "declared": declared}
+
+
+def _tuning(found: Findings, layer: str) -> dict[str, Any]:
+    records, drop_in = found.task.layers[layer], found.drop_ins.get(layer)
+    untuned, tuned, gain = (drop_in.score, drop_in.tuned, drop_in.gain) if drop_in else (None, None, None)
+    low, high = _interval(gain)
+    return {
+        "chosen": summary(records) or None,
+        "chosen_by_run": [
+            {"seed": run.seed, "fold": run.fold, "values": chosen(run)} for run in tuned_runs(records)
+        ],
+        "drop_in_mean": untuned.mean if untuned else None,
+        "tuned_mean": tuned.mean if tuned else None,
+        "gain_pairs": gain.n if gain else 0 if drop_in else None,
+        "gain": gain.mean if gain else None,
+        "gain_low": low,
+        "gain_high": high,
+    }
 
 
 def _row(row: ScoreRow) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from gnnswap.analysis.choices import chosen, own_tuning
 from gnnswap.analysis.scores import usable
 from gnnswap.analysis.summary import Analysis
 from gnnswap.errors import InputError
@@ -34,6 +35,7 @@ def comparison_frame(analysis: Analysis) -> pd.DataFrame:
 
 
 def _row(record: Record) -> dict[str, Any]:
+    tuning = own_tuning(record)
     facts = {
         "labels": record.data.labels,
         "layer_parameters": record.swap.layer_parameters,
@@ -45,6 +47,10 @@ def _row(record: Record) -> dict[str, Any]:
         "train_graphs": record.split.train,
         "mean_nodes": record.data.mean_nodes or None,
         **{f"recipe.{name}": value for name, value in record.recipe.items()},
+        "tuning": tuning and tuning.method,
+        "tuning_seconds": tuning and tuning.seconds,
+        **{f"chosen.{name}": value for name, value in chosen(record).items()},
+        **{f"validation.{name}": usable(value) for name, value in (record.validation_metrics or {}).items()},
         "path": record.path and str(record.path),
         "record": json.dumps(record.document),
     }

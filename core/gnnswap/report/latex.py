@@ -5,7 +5,7 @@ from dataclasses import replace
 from types import MappingProxyType
 
 from gnnswap.analysis.summary import Analysis
-from gnnswap.report.document import LEGEND, sections
+from gnnswap.report.document import across_section, legend, task_sections
 from gnnswap.report.layout import Column, Section, Table
 from gnnswap.text import one_line
 
@@ -27,7 +27,9 @@ _ESCAPES = MappingProxyType(
 
 
 def to_latex(report: Analysis) -> str:
-    floats = ["\n".join(_float(page)) for section in sections(report) for page in _pages(section)]
+    parts = [(each, legend([found])) for found in report.tasks for each in task_sections(report, found)]
+    parts += [(across_section(across), legend(across.tasks)) for across in report.across]
+    floats = ["\n".join(_float(page, key)) for section, key in parts for page in _pages(section)]
     return "\n\n".join([r"% Needs \usepackage{booktabs}", *floats]) + "\n"
 
 
@@ -43,7 +45,7 @@ def _pages(section: Section) -> Iterator[Section]:
             yield replace(section, title=section.title + (", continued" if start else ""), tables=(part,))
 
 
-def _float(section: Section) -> Iterator[str]:
+def _float(section: Section, key: str) -> Iterator[str]:
     """Single seeds and the other details are left to the other formats: a paper has no room for them."""
     yield r"\begin{table}[htbp]"
     yield r"\centering\footnotesize\setlength{\tabcolsep}{3pt}"
@@ -57,13 +59,13 @@ def _float(section: Section) -> Iterator[str]:
     for text in (*section.notes, " ".join(section.advice)):
         yield rf"{_text(text)}\par"
     if any(table.details for table in section.tables):
-        yield rf"\smallskip {_text(LEGEND)}"
+        yield rf"\smallskip {_text(key)}"
     yield r"\end{minipage}"
     yield r"\end{table}"
 
 
 def _tabular(table: Table) -> Iterator[str]:
-    yield rf"\begin{{tabular}}{{{''.join('r' if column.numeric else 'l' for column in table.columns)}}}"
+    yield rf"\begin{{tabular}}{{{''.join(map(_alignment, table.columns))}}}"
     yield r"\toprule"
     yield " & ".join(_text(column.title) for column in table.columns) + r" \\"
     for index, row in enumerate(table.rows):
@@ -72,6 +74,10 @@ def _tabular(table: Table) -> Iterator[str]:
         yield " & ".join(map(_cell, table.columns, row)) + r" \\"
     yield r"\bottomrule"
     yield r"\end{tabular}"
+
+
+def _alignment(column: Column) -> str:
+    return "r" if column.numeric else r"p{0.4\linewidth}" if column.wraps else "l"
 
 
 def _cell(column: Column, text: str) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from gnnswap.analysis.summary import Analysis
-from gnnswap.report.document import LEGEND, sections
+from gnnswap.report.document import legend, sections
 from gnnswap.report.layout import Section, Table
 from gnnswap.text import one_line
 
@@ -15,7 +15,7 @@ _BLOCK_START = re.compile(r"^ *(\d*)([-+.)=])")
 
 def to_markdown(report: Analysis) -> str:
     blocks = [block for section in sections(report) for block in _blocks(section)]
-    return "\n\n".join([*blocks, _text(LEGEND)]) + "\n"
+    return "\n\n".join([*blocks, _text(legend(report.tasks))]) + "\n"
 
 
 def _blocks(section: Section) -> Iterator[str]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import jinja2
 
 from gnnswap.analysis.summary import Analysis
-from gnnswap.report.document import LEGEND, across_section, task_sections
+from gnnswap.report.document import across_section, legend, task_sections
 from gnnswap.report.figures import Picture
 from gnnswap.text import counted, one_line
 
@@ -32,5 +32,5 @@ def to_html(report: Analysis, drawn: Sequence[tuple[Picture, bytes]], skipped: S
         tasks=[task_sections(report, found) for found in report.tasks],
         images=images,
         skipped=skipped,
-        legend=LEGEND,
+        legend=legend(report.tasks),
     )

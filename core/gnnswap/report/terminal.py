@@ -13,7 +13,7 @@ import click
 from rich.cells import cell_len, chop_cells
 
 from gnnswap.analysis.summary import Analysis
-from gnnswap.report.document import LEGEND, sections
+from gnnswap.report.document import legend, sections
 from gnnswap.report.layout import Column, Section, Table
 from gnnswap.text import one_line
 
@@ -25,7 +25,7 @@ _NARROWEST_WRAPPED = 24
 def to_terminal(report: Analysis, width: int) -> str:
     """Titles are bold. `click.echo` drops that where the output is no terminal."""
     blocks = [block for section in sections(report) for block in _blocks(section, width)]
-    return "\n\n".join([*blocks, paragraph(LEGEND, width)]) + "\n"
+    return "\n\n".join([*blocks, paragraph(legend(report.tasks), width)]) + "\n"
 
 
 def paragraph(text: str, width: int, indent: str = "") -> str:

@@ -9,6 +9,8 @@ from gnnswap.results.record import Record
 
 _HIDDEN = re.compile(r"<hidden [0-9a-f]{12}>")
 _ABSOLUTE = re.compile(r"""(?:^|(?<=[\s'"=:,(\[]))(?:(?:~\w*|\.\.)?/+[^\s/]|[A-Za-z]:\\)""")
+_PLAIN = re.compile(r"[\w+-]*|[\d.eE+-]+")
+"""A word, a number or a range of numbers."""
 _NO_PATHS = ("target", "train_target", "metrics", "higher_is_better", "blocks")
 """An equation such as `acc /macs` only looks like a path."""
 
@@ -23,8 +25,10 @@ def redact(record: Record) -> dict[str, Any]:
         document["error"] = _hidden(record.error)  # it quotes the script's output
     if record.script.crash:
         document["training"]["crash"] = _hidden(record.script.crash)
-    # The hash of the run covers these two, so it can no longer be computed from what is left.
-    if (document["recipe"], document["layer_options"]) != (record.recipe, record.layer_options):
+    if record.tuning:
+        document["tuning"] = public_tuning(record)
+    # The hash of the run covers these, so it can no longer be computed from what is left.
+    if any(document.get(name) != record.document.get(name) for name in ("recipe", "layer_options", "tuning")):
         document["key"] = record.key
     return document
 
@@ -34,6 +38,28 @@ def public_recipe(record: Record) -> dict[str, Any]:
     if record.kind == "script" and record.recipe.get("arguments"):
         recipe["arguments"] = _hidden(str(record.recipe["arguments"]))
     return recipe
+
+
+def public_tuning(record: Record) -> dict[str, Any]:
+    """A script's searched values are arguments, so of those only numbers and single words are kept."""
+    tuning = record.document["tuning"]
+    if record.kind == "script":
+        candidates = [
+            each | {"values": _plain(each["values"]), "error": each.get("error") and _hidden(each["error"])}
+            for each in tuning["candidates"]
+        ]
+        values = {name: _plain(tuning[name]) for name in ("ranges", "given", "chosen") if tuning.get(name)}
+        tuning = tuning | values | {"candidates": candidates}
+    return without_paths(tuning)
+
+
+def _plain(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        name: value
+        if all(_PLAIN.fullmatch(part.strip()) for part in str(value).split(","))
+        else _hidden(value)
+        for name, value in values.items()
+    }
 
 
 def without_paths(value: Any) -> Any:
