@@ -8,9 +8,12 @@ from statistics import fmean
 
 import click
 
+from gnnswap.analysis.choices import chosen, summary
 from gnnswap.cli import parameters
 from gnnswap.cli.outcomes import print_records
+from gnnswap.errors import GnnswapError, InputError
 from gnnswap.execute.engine import Engine
+from gnnswap.kinds.script.candidates import filled, plan_search
 from gnnswap.kinds.script.choosing import candidates
 from gnnswap.kinds.script.command import ScriptCommand
 from gnnswap.kinds.script.found import find_scores
@@ -18,8 +21,10 @@ from gnnswap.kinds.script.kind import stored_runs
 from gnnswap.kinds.script.printed import parse_metrics
 from gnnswap.kinds.script.world import changes
 from gnnswap.plan.spec import ScriptOptions
+from gnnswap.plan.tuning import Tuning
 from gnnswap.results.record import Record
 from gnnswap.results.store import Store
+from gnnswap.search.scripts import run_searches
 from gnnswap.terminal import note, print_table
 from gnnswap.text import listed
 
@@ -38,6 +43,14 @@ from gnnswap.text import listed
     help="A score that the script prints, logs or writes; its last value counts. Repeats. [default: found]",
 )
 @click.option(
+    "--search",
+    multiple=True,
+    metavar="NAME=A,B|NAME=LOW..HIGH",
+    help="Tune: try these values in place of {NAME} in the script's arguments. Repeats.",
+)
+@parameters.once("--tune", type=int, metavar="N", help="Try N candidates. [default: every combination]")
+@parameters.once("--tune-on", metavar="NAME", help="The --metric to choose by: a validation score.")
+@click.option(
     "--accept-crash", is_flag=True, help="Keep the last score of a script that fails after training."
 )
 @click.option("--trust-pickles", is_flag=True, help="Let torch.load build any object, which can run code.")
@@ -53,6 +66,9 @@ def exec_script(
     layers: tuple[str, ...],
     seeds: tuple[int, ...],
     metrics: tuple[str, ...],
+    search: tuple[str, ...],
+    tune: int | None,
+    tune_on: str | None,
     accept_crash: bool,
     trust_pickles: bool,
     plugins: tuple[str, ...],
@@ -70,21 +86,25 @@ def exec_script(
     call, store = ScriptCommand.parse(command), Store(out)
     options = ScriptOptions(Path.cwd(), metrics, accept_crash, trust_pickles, found_swap=swap is None)
     parse_metrics(metrics)
+    tuning = plan_search(call, tune, search, tune_on, metrics)
     with engine:
         from gnnswap.kinds.script import planning  # imported while the engine's server starts
 
         if swap is None:
-            current = (run for run in stored_runs(store, call) if not any(changes(run.script)))
-            swap = next((run.recipe["swap"] for run in current if run.script.found_swap), None)
-            swap, others = (swap, []) if swap else engine.plan(planning.detect_swap, call, trust_pickles)
-            staying = f" It also calls {listed(others)}, which will not be replaced." if others else ""
-            note(f"The script's layer is {swap}.{staying}")
+            swap = _find_swap(engine, store, call, tuning, trust_pickles)
         specs = engine.plan(
             planning.plan_script, call, swap, options, layers, seeds or (0,), plugins, threads
         )
-        records = [outcome.record for outcome in engine.run(specs, store, force)]
+        if tuning:
+            records = run_searches(
+                engine, engine.plan(planning.plan_candidates, call, tuning, specs), store, force
+            )
+        else:
+            records = [outcome.record for outcome in engine.run(specs, store, force)]
     finished = [record for record in records if record.ok]
     _print_notes(finished)
+    if tuning and finished:
+        _print_tuning_warnings(finished)
     if finished and not metrics:
         _print_scores(finished)
     outdated = ((run.path, next(changes(run.script), None)) for run in stored_runs(store, call) if run.ok)
@@ -101,6 +121,42 @@ def exec_script(
     click.get_current_context().exit(0 if len(finished) == len(records) else 1)
 
 
+def _find_swap(
+    engine: Engine, store: Store, call: ScriptCommand, tuning: Tuning | None, trust_pickles: bool
+) -> str:
+    """A candidate whose values make the script fail leaves the finding to the next."""
+    from gnnswap.kinds.script.planning import detect_swap
+
+    calls = [filled(call, tuning, each.values) for each in tuning.candidates] if tuning else [call]
+    places = [(store, call), *((store.trials(), each) for each in calls if tuning)]
+    current = (run for place in places for run in stored_runs(*place) if not any(changes(run.script)))
+    if swap := next((run.recipe["swap"] for run in current if run.script.found_swap), None):
+        note(f"The script's layer is {swap}.")
+        return swap
+    failures = []
+    for each in calls:
+        try:
+            swap, others = engine.plan(detect_swap, each, trust_pickles)
+        except InputError:
+            raise
+        except GnnswapError as failure:
+            failures.append(failure)
+            continue
+        staying = f" It also calls {listed(others)}, which will not be replaced." if others else ""
+        note(f"The script's layer is {swap}.{staying}")
+        return swap
+    raise failures[0]
+
+
+def _print_tuning_warnings(records: Sequence[Record]) -> None:
+    from gnnswap.analysis.summary import analyse  # imported late, as it needs scipy
+
+    for found in analyse(records).tasks:
+        for caveat in found.caveats:
+            if caveat.kind in ("at_edge", "chosen_by_score", "unequal_choices"):
+                note(f"Warning: {caveat.text}")
+
+
 def _print_notes(records: Sequence[Record]) -> None:
     if repairs := dict.fromkeys(repair for record in records for repair in record.script.repairs):
         note(f"Repairs: {', '.join(repairs)}.")
@@ -112,8 +168,8 @@ def _print_notes(records: Sequence[Record]) -> None:
         note(f"Note: {text} ({', '.join(where)})." if where else f"Note: {text}")
     starts = defaultdict(set)
     for record in records:
-        starts[record.seed].add(record.script.pairing)
-    if unpaired := [str(seed) for seed, seen in starts.items() if len(seen) > 1]:
+        starts[record.seed, repr(chosen(record))].add(record.script.pairing)
+    if unpaired := dict.fromkeys(str(seed) for (seed, _), seen in starts.items() if len(seen) > 1):
         note(
             f"Warning: at seed {', '.join(unpaired)} the layers did not start from the same graphs and "
             "random state. The script has a source of chance that gnnswap does not control."
@@ -147,8 +203,15 @@ def _print_means(records: Sequence[Record]) -> None:
         return f"{fmean(values):.5g}" if len(values) == len(runs) else "not in every run"
 
     headings = [f"{name} ({'higher' if up else 'lower'} is better)" for name, up in higher.items()]
+    tuned = records[0].tuning is not None
     rows = [
-        [layer, len(runs), runs[0].swap.replaced, *(mean(runs, name) for name in higher)]
+        [
+            layer,
+            len(runs),
+            runs[0].swap.replaced,
+            *(mean(runs, name) for name in higher),
+            *[summary(runs)] * tuned,
+        ]
         for layer, runs in by_layer.items()
     ]
-    print_table(["layer", "seeds", "replaced", *headings], rows)
+    print_table(["layer", "seeds", "replaced", *headings, *["values chosen"] * tuned], rows)

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +12,7 @@ import numpy as np
 from gnnswap.errors import InputError, unknown
 from gnnswap.layers.info import LayerChoice
 from gnnswap.options import Option, Value
-from gnnswap.plan.request import Search
+from gnnswap.plan.request import MOST_CANDIDATES, Search
 from gnnswap.plan.tuning import LAYER, Candidate, Tuning
 
 _NOT_SEARCHED = (
@@ -57,7 +58,9 @@ class _Range:
 
     def at_edge(self, value: Value) -> bool:
         numbers = [each for each in self.values if type(each) in (int, float)]
-        if self.option.choices or len(numbers) < 2 or value in (self.option.minimum, self.option.maximum):
+        if self.option.choices or len(numbers) < 2 or isinstance(value, str):
+            return False
+        if value in (self.option.minimum, self.option.maximum):
             return False
         return not min(map(float, numbers)) < float(value) < max(map(float, numbers))
 
@@ -95,18 +98,83 @@ def plan_tuning(
     start = {name: current[name] for name in ranges}
     always = {"lr", *search.ranges} & ranges.keys() or set(ranges)
     drawn = _draw(ranges, start, always, search.count - 1)
-    distinct = {tuple(values.items()): values for values in (start, *drawn)}.values()
-    candidates = tuple(
-        Candidate(values=values, at_edge=tuple(name for name in values if ranges[name].at_edge(values[name])))
-        for values in distinct
-    )
     return Tuning(
         count=search.count,
         metric=search.metric,
         ranges=texts,
         given=dict(search.ranges),
-        candidates=candidates,
+        candidates=_candidates(ranges, [start, *drawn]),
     )
+
+
+def undeclared_candidates(texts: Mapping[str, str], count: int | None) -> tuple[Candidate, ...]:
+    """For options that nothing declares, and that so have no value of their own to start from.
+
+    They are every combination of the lists, if `count` allows that or is None.
+    """
+    ranges = {name: _undeclared(name, texts[name]) for name in sorted(texts)}
+    spans = [name for name, span in ranges.items() if span.continuous]
+    combinations = math.inf if spans else math.prod(len(span.values) for span in ranges.values())
+    if count is None and spans:
+        raise InputError(f"{spans[0]}={texts[spans[0]]} is a range, so add --tune N, such as --tune 8.")
+    if count is None and combinations > MOST_CANDIDATES:
+        raise InputError(f"These lists have {combinations:,} combinations. Add --tune N to try N of them.")
+    grid = itertools.product(*(span.values for span in ranges.values()))
+    if count is None or combinations <= count:
+        return _candidates(ranges, (dict(zip(ranges, row, strict=True)) for row in grid))
+    columns = [_shuffled(name, span.spread(count)) for name, span in ranges.items()]
+    # Short lists can give the same row twice. Other combinations then make up the number.
+    rows = dict.fromkeys(zip(*columns, strict=True))
+    rows |= dict.fromkeys(
+        itertools.islice((row for row in grid if row not in rows), 0 if spans else count - len(rows))
+    )
+    return _candidates(ranges, (dict(zip(ranges, row, strict=True)) for row in rows))
+
+
+def spelling(value: Value, text: str) -> str:
+    """A value of the undeclared range `text`, as it was typed there if it was."""
+    return next((typed for typed, each in _listed(text).items() if each == value), str(value))
+
+
+def _undeclared(name: str, text: str) -> _Range:
+    """Whole ends give only whole numbers. 0 is no edge, unless there are negative values."""
+    low, dots, high = text.partition("..")
+    if dots and None not in (ends := (_number(low), _number(high))) and "..." not in text:
+        whole = all(isinstance(end, int) for end in ends)
+        span = _Range.parse(Option(name, 0 if whole else 0.0), text)
+    elif (dots and "," not in text) or "" in _listed(text):
+        raise InputError(
+            f"Write the values of {name} as A,B,C, or as LOW..HIGH with two numbers, not {text!r}."
+        )
+    else:
+        span = _Range(Option(name, ""), tuple(_listed(text).values()), False)
+    signed = any(not isinstance(value, str) and value < 0 for value in span.values)
+    return span if signed else replace(span, option=replace(span.option, minimum=0))
+
+
+def _listed(text: str) -> dict[str, Value]:
+    """By their spelling. Numbers stay text if two would be equal, as the releases 1.1 and 1.10 would."""
+    words = dict.fromkeys(word.strip() for word in text.split(","))
+    values = {word: word if (number := _number(word)) is None else number for word in words}
+    return values if len(set(values.values())) == len(words) else {word: word for word in words}
+
+
+def _number(text: str) -> int | float | None:
+    if re.fullmatch(r"[-+]?[0-9]{1,18}", text := text.strip()):
+        return int(text)
+    is_real = re.fullmatch(r"[-+]?([0-9]+\.[0-9]*|\.[0-9]+|[0-9]+(?=[eE]))([eE][-+]?[0-9]+)?", text)
+    return float(text) if is_real and math.isfinite(float(text)) else None
+
+
+def _candidates(ranges: Mapping[str, _Range], drawn: Iterable[dict[str, Value]]) -> tuple[Candidate, ...]:
+    return tuple(
+        Candidate(values=values, at_edge=tuple(name for name in values if ranges[name].at_edge(values[name])))
+        for values in {tuple(values.items()): values for values in drawn}.values()
+    )
+
+
+def _shuffled(name: str, values: Sequence[Value]) -> list[Value]:
+    return [values[at] for at in np.random.default_rng(zlib.crc32(name.encode())).permutation(len(values))]
 
 
 def _declared(option: Option, recipe: Mapping[str, Value]) -> str:
@@ -139,7 +207,6 @@ def _draw(
     for name, span in ranges.items():
         if name in columns:
             continue
-        random = np.random.default_rng(zlib.crc32(name.encode()))
         if name in always:
             values, kept = span.spread(count), 0
         else:
@@ -147,5 +214,5 @@ def _draw(
             others = [value for value in span.values if span.continuous or value != start[name]]
             changed = replace(span, values=tuple(others)).spread((count - kept + 1) // 2) if others else []
             values = [*changed, *[start[name]] * (count - kept - len(changed))]
-        columns[name] = [start[name]] * kept + [values[at] for at in random.permutation(len(values))]
+        columns[name] = [start[name]] * kept + _shuffled(name, values)
     return [{name: columns[name][at] for name in ranges} for at in range(count)]

@@ -1,9 +1,11 @@
 """Saying why a script failed: its own last frames, the cause and the remedy."""
 
 import ast
+import errno
 import gc
 import importlib.util
 import os
+import re
 import sys
 import tempfile
 import traceback
@@ -11,6 +13,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 
+import torch
 from torch import nn
 
 from gnnswap.errors import GnnswapError
@@ -22,6 +25,12 @@ from gnnswap.plugins.sources import is_local
 from gnnswap.swap.swapped import Swapped
 
 _FRAMES = 3
+_EXHAUSTED = (errno.ENOMEM, errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.EIO)
+_KILLED = re.compile(
+    r"can't allocate memory|out of memory|killed by signal|exited unexpectedly|"
+    r"terminated abruptly|SIGKILL|SIGTERM"
+)
+"""How torch, process pools and `subprocess` say that memory ran out or that a process was killed."""
 _DISTRIBUTIONS = {
     "Bio": "biopython",
     "PIL": "pillow",
@@ -58,6 +67,22 @@ def describe_failure(error: BaseException, command: ScriptCommand) -> str:
     return "\n".join([f"The script failed: {cause.strip()}", *lines, *_remedy(error), ""])
 
 
+def is_machines_fault(error: BaseException) -> bool:
+    """Whether memory, the disk or the network gave out, or a process was killed."""
+    if isinstance(error, SystemExit) and error.__context__:
+        return is_machines_fault(error.__context__)
+    return any(
+        isinstance(each, MemoryError | torch.OutOfMemoryError | ConnectionError | KeyboardInterrupt)
+        or (isinstance(each, OSError) and (each.errno in _EXHAUSTED or _is_of_download(each)))
+        or _KILLED.search(str(each))
+        for each in _chain(error)
+    )
+
+
+def _is_of_download(error: OSError) -> bool:
+    return type(error).__module__.startswith(("urllib", "aiohttp", "requests"))
+
+
 def _chain(error: BaseException | None) -> Iterator[BaseException]:
     while error:
         yield error
@@ -70,7 +95,7 @@ def _remedy(error: BaseException) -> Iterator[str]:
         yield "It reaches into a layer that was replaced, and the new layer has other attributes."
     elif isinstance(error, FileNotFoundError):
         yield "Prepare the data as the repository says, and start exec in the directory that it names."
-    elif isinstance(error, OSError) and type(error).__module__.startswith(("urllib", "aiohttp", "requests")):
+    elif isinstance(error, OSError) and _is_of_download(error):
         yield "It could not download its data. Put the files where it expects them."
     elif isinstance(error, ImportError) and error.name and error.path and not _is_own(error.path):
         yield f"The installed {error.name} lacks that name. Install the release that the repository asks for."

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gnnswap.errors import GnnswapError, HopelessScript, InputError
 from gnnswap.kinds.kind import RunKind, Worker
+from gnnswap.kinds.script.candidates import CandidateSpec
 from gnnswap.kinds.script.command import ScriptCommand
 from gnnswap.kinds.script.scoring import scored
 from gnnswap.kinds.script.sources import read_sources
@@ -15,6 +16,8 @@ from gnnswap.plan.spec import RunSpec
 from gnnswap.progress import Progress
 from gnnswap.results.record import LOG, SCRIPT_TASK, Measured, Record, read_record, write_record
 from gnnswap.results.store import Store
+
+NOT_RUN = "Not run, as it would fail like the run before it."
 
 
 class ScriptRun(RunKind):
@@ -49,7 +52,8 @@ class ScriptRun(RunKind):
         assert spec.script
         record, problem = scored(record, folder, spec.script)
         self._succeeded |= record.ok
-        self._hopeless |= isinstance(problem, HopelessScript)
+        # Other values may do better, so it is for their search to give up.
+        self._hopeless |= isinstance(problem, HopelessScript) and not isinstance(spec, CandidateSpec)
         return record
 
     def supervise(self, start: Callable[[Progress], Measured], progress: Progress) -> Measured:
@@ -57,7 +61,7 @@ class ScriptRun(RunKind):
         if not self._first.acquire(blocking=False):
             self._data_ready.wait()
         if self._hopeless and not self._succeeded:
-            raise GnnswapError("Not run, as it would fail like the run before it.")
+            raise GnnswapError(NOT_RUN)
         try:
             return start(lambda done, total: self._data_ready.set())
         except HopelessScript:

@@ -2,14 +2,16 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 
 from gnnswap.errors import InputError
+from gnnswap.kinds.script.candidates import CandidateSpec, filled
 from gnnswap.kinds.script.command import ScriptCommand
 from gnnswap.kinds.script.sources import read_sources
 from gnnswap.plan.planner import choose_layers
 from gnnswap.plan.request import PlanContext
 from gnnswap.plan.spec import RESULTS_VERSIONS, DataSummary, Provenance, RunSpec, ScriptOptions
+from gnnswap.plan.tuning import Tuning
 from gnnswap.plugins.registry import Registry, is_file
 from gnnswap.results.record import SCRIPT_TASK
 
@@ -66,6 +68,31 @@ def plan_script(
         )
         for seed, layer in itertools.product(seeds, choose_layers(layers, registry))
     ]
+
+
+def plan_candidates(
+    context: PlanContext, command: ScriptCommand, tuning: Tuning, specs: Sequence[RunSpec]
+) -> list[tuple[RunSpec, list[CandidateSpec]]]:
+    """Each of `specs` as a tuned run, with its candidates. They read the validation score and no other."""
+    calls = [filled(command, tuning, candidate.values) for candidate in tuning.candidates]
+    sources = [*map(read_sources, calls)]
+
+    def candidates(spec: RunSpec) -> list[CandidateSpec]:
+        assert spec.script
+        options = replace(spec.script, metrics=(f"{tuning.metric}:{tuning.reading}",))
+        untuned = CandidateSpec(**{each.name: getattr(spec, each.name) for each in fields(spec)})
+        return [
+            replace(
+                untuned,
+                values=candidate.values,
+                recipe={**call.to_recipe(), "swap": spec.recipe["swap"], **source.variables},
+                provenance=replace(spec.provenance, plugin_source=source.hash),
+                script=options,
+            )
+            for candidate, call, source in zip(tuning.candidates, calls, sources, strict=True)
+        ]
+
+    return [(replace(spec, tuning=tuning), candidates(spec)) for spec in specs]
 
 
 def detect_swap(context: PlanContext, command: ScriptCommand, trust_pickles: bool) -> tuple[str, list[str]]:

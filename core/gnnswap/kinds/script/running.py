@@ -11,15 +11,17 @@ import msgspec
 
 from gnnswap.errors import GnnswapError, HopelessScript, InputError
 from gnnswap.kinds.kind import Worker, check_versions
+from gnnswap.kinds.script.candidates import CandidateSpec
 from gnnswap.kinds.script.command import ScriptCommand
 from gnnswap.kinds.script.detection import Seen
 from gnnswap.kinds.script.entry import entry_point, run_to_the_end
-from gnnswap.kinds.script.failure import describe_failure
+from gnnswap.kinds.script.failure import describe_failure, is_machines_fault
 from gnnswap.kinds.script.found import TRACEBACK
 from gnnswap.kinds.script.job import Job
 from gnnswap.kinds.script.journal import Journal
 from gnnswap.kinds.script.overlay import Mirror
 from gnnswap.kinds.script.process import Process, Report
+from gnnswap.kinds.script.scoring import HOPELESS
 from gnnswap.kinds.script.shared import WORLD, adopt, shared_mirrors
 from gnnswap.kinds.script.sources import Sources, read_sources
 from gnnswap.machine import claim_device
@@ -30,16 +32,22 @@ from gnnswap.plugins.registry import Registry
 from gnnswap.results.record import LOG, Measured, ScriptNotes
 from gnnswap.settings import Settings
 
+_LOST = "A process of the script was killed while it trained."
+
 
 @dataclass(frozen=True)
 class _Ended:
     journal: Journal
     failure: str | None
     seconds: float
+    machines_fault: bool
 
 
 def run_script(spec: RunSpec, worker: Worker) -> Measured:
-    """What is measured has no metrics yet: the driver reads those from the run's files."""
+    """What is measured has no metrics yet: the driver reads those from the run's files.
+
+    A candidate that fails by its own fault is measured too, and `undefined_because` says why.
+    """
     check_versions(spec)
     if not (spec.script and spec.script.directory.is_dir()):
         raise InputError(
@@ -67,19 +75,33 @@ def run_script(spec: RunSpec, worker: Worker) -> Measured:
             threads=threads,
         )
     )
-    journal, trained = ended.journal, _trained(ended)
+    journal, cost, is_candidate = (
+        ended.journal,
+        cost_of(device, ended.seconds),
+        isinstance(spec, CandidateSpec),
+    )
     notes = ScriptNotes(
         seeds=journal.read("seeds"),
-        pairing="".join(sorted(report.pairing for report in trained)),
+        pairing=None,
+        crash=None,
         repairs=tuple(journal.read("repairs")),
-        crash=ended.failure,
         found_swap=spec.script.found_swap,
         **{topic: journal.read(topic) for topic in WORLD},
     )
+    if is_candidate and (ended.machines_fault or not all(journal.read("reports").values())):
+        raise GnnswapError(ended.failure or _LOST)
+    try:
+        trained = _trained(ended)
+    except GnnswapError as error:
+        if not is_candidate:
+            raise
+        training = asdict(notes) | {HOPELESS: isinstance(error, HopelessScript)}
+        return Measured(undefined_because=str(error), cost=cost, training=training)
+    notes = replace(notes, pairing="".join(sorted(report.pairing for report in trained)), crash=ended.failure)
     departures = (text for report in trained for text in report.departures)
     return Measured(
         swap=replace(trained[0].swap, replaced=sum(report.swap.replaced or 0 for report in trained)),
-        cost=cost_of(device, ended.seconds),
+        cost=cost,
         training=asdict(notes),
         departures=tuple(dict.fromkeys([*departures, *journal.read("notes")])),
     )
@@ -139,8 +161,9 @@ def _run(job: Job) -> _Ended:
     error = run_to_the_end(start)
     seconds = time.perf_counter() - began
     process.finish()
-    failed = error is not None and not isinstance(error, Seen)
-    return _Ended(journal, describe_failure(error, job.command) if error and failed else None, seconds)
+    if error is None or isinstance(error, Seen):
+        return _Ended(journal, None, seconds, False)
+    return _Ended(journal, describe_failure(error, job.command), seconds, is_machines_fault(error))
 
 
 def _trained(ended: _Ended) -> list[Report]:
@@ -157,5 +180,5 @@ def _trained(ended: _Ended) -> list[Report]:
 
 def _reports(ended: _Ended) -> Iterator[Report]:
     for report in ended.journal.read("reports").values():
-        lost = Report(fault=ended.failure or "A process of the script was killed while it trained.")
+        lost = Report(fault=ended.failure or _LOST)
         yield msgspec.convert(report, Report) if report else lost

@@ -13,10 +13,15 @@ from gnnswap.plan.spec import ScriptOptions
 from gnnswap.results.record import LOG, Record, parse_record
 
 ACCEPTED = "The script failed after it had trained. Its last score was accepted."
+HOPELESS = "hopeless"
+"""In the `training` of a candidate that did not train: any other layer would have failed in the same way."""
 
 
 def scored(record: Record, folder: Path, options: ScriptOptions) -> tuple[Record, GnnswapError | None]:
     """`record` with the metrics that `options` ask for, and the error if they cannot be read."""
+    if cause := record.undefined_because:  # a candidate that did not train
+        failed = parse_record(record.document | {"status": "failed", "error": cause}, folder, record.path)
+        return failed, (HopelessScript if record.training.get(HOPELESS) else GnnswapError)(cause)
     metrics, values, problem = parse_metrics(options.metrics), {}, None
     scores = find_scores(folder) if not all(metric.pattern for metric in metrics) or not metrics else {}
     metrics = metrics or tuple(choose(scores))
