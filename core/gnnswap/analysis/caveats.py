@@ -213,7 +213,7 @@ def _departures(task: Task) -> Iterator[Caveat]:
         yield Caveat("departure", text, () if tuple(layers) == finished else tuple(layers))
 
 
-def unequal_starts(records: Sequence[Record]) -> Iterator[Caveat]:
+def _unequal_starts(records: Sequence[Record]) -> Iterator[Caveat]:
     """A chosen value such as a width changes what a script draws, which is no fault of the script."""
     starts: dict[int, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     for record in records:
@@ -234,7 +234,7 @@ def _pooling(task: Task) -> Iterator[Caveat]:
         places = "; ".join(f"{counted(count, 'run')} on {place}" for place, count in counts.most_common())
         text = f"Scores are pooled from {places}. Time and memory are from {task.environment} alone."
         yield Caveat("environments", text)
-    yield from unequal_starts(task.records)
+    yield from _unequal_starts(task.records)
     if task.repeats:
         text = f"Set aside: {counted(task.repeats, 'run')} with the same layer, seed and fold as another."
         yield Caveat("repeats", text)
