@@ -80,14 +80,15 @@ def intervals(found: Findings) -> Figure:
     figure = Figure((_WIDTH + (0.8 if baseline else 0), 1.3 + 0.3 * len(rows)), layout="constrained")
     figure.suptitle(_wrapped(_title(found), 60))
     panels = figure.subplots(1, 2 if baseline else 1, sharey=True, squeeze=False)[0]
-    hollow = []
+    rings = []
     for y, row in enumerate(rows):
         assert row.score
         colour, marker = _look(found, row)
         _interval(panels[0], y, row.score, list(row.scores.values()), colour, marker)
         if (untuned := _drop_in_mean(found, row)) is not None:
-            look = {"color": _GREY, "mfc": "white", "ms": 5.5, "zorder": 3}
-            hollow = panels[0].plot(untuned, y - 0.1, "o", label="drop-in (not tuned)", **look)
+            rings = panels[0].plot(
+                untuned, y - 0.1, "o", color=_GREY, mfc="none", ms=10, label="drop-in (not tuned)"
+            )
         if baseline and row is not baseline and (test := row.against(baseline)):
             gaps = [score - baseline.scores[d] for d, score in row.scores.items() if d in baseline.scores]
             _interval(panels[1], y, test.difference, gaps, colour, marker)
@@ -100,8 +101,8 @@ def intervals(found: Findings) -> Figure:
         panel.xaxis.set_major_locator(MaxNLocator(3))
         panel.grid(axis="x")
         panel.tick_params(axis="y", length=0)
-    if hollow:
-        figure.legend(handles=hollow, loc="outside lower left")
+    if rings:
+        figure.legend(handles=rings, loc="outside lower left")
     return figure
 
 

@@ -3,15 +3,18 @@
 import gzip
 import json
 
+import click
 import pytest
 from scipy import stats
 
 import gnnswap
 from gnnswap.analysis.protocol import describe_recipe, describe_split
+from gnnswap.cli.outcomes import print_records
 from gnnswap.report.advice import advise, advise_across
 from gnnswap.report.document import legend
 from gnnswap.report.export import flat_rows
 from gnnswap.results.reading import read_results
+from gnnswap.results.record import parse_record
 from support.made_up_results import BASE, FAILED, record, report_of, runs, shifted, store, task_of
 
 OWN = {"lr": 0.003, "width": 64, "edges": "host"}
@@ -232,3 +235,26 @@ def test_a_table_keeps_tuned_runs_whole_and_hides_their_paths(cli, tmp_path, mak
     assert any(layer["chosen"].startswith("lr=0.01 (2/3) or 0.002 (1/3)") for layer in task["layers"])
     cli("pack", mixed)
     assert b"secret" not in gzip.decompress((mixed / "records.csv.gz").read_bytes())
+
+
+def test_a_single_run_shows_its_choice_and_its_validation_scores(capsys):
+    made = tuned("gen", choices=rates(0.01))[0] | {"validation_metrics": {"mae": 0.25}}
+    with click.Context(click.Command("run")), pytest.raises(click.exceptions.Exit):
+        print_records([parse_record(made, "A result")], as_json=False)
+    text = capsys.readouterr().out
+    assert "on validation graphs" in text
+    assert "0.25000" in text
+    assert "Values chosen: lr=0.01. Its candidates trained for 3.0 s in all." in text
+    assert "at the edge of its range" in text
+
+
+def test_scripts_that_chose_other_values_are_not_blamed_for_their_starts():
+    def kinds(choice):
+        first = scripts("gen", training={"pairing": "a"})
+        return {
+            kind
+            for kind, _ in marks(first + scripts("sage", training={"pairing": "b"}, choices=[choice] * 5))
+        }
+
+    assert kinds({}) - {"at_edge"} == {"unequal_starts"}
+    assert kinds({"width": 96}) - {"at_edge"} == {"unequal_choices"}
