@@ -23,11 +23,13 @@ class Cost:
     stdout: str
 
 
-def measure(command: Sequence[object], allowed: Sequence[int] = (0,), **popen: Any) -> Cost:
+def measure(
+    command: Sequence[object], allowed: Sequence[int] = (0,), memory: bool = True, **popen: Any
+) -> Cost:
     before, start, peak = _cpu_seconds(), time.perf_counter(), 0
     with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
         process = subprocess.Popen(list(map(str, command)), stdout=stdout, stderr=stderr, **popen)
-        while process.poll() is None:
+        while memory and process.poll() is None:  # sampling takes about 5% of a core
             with contextlib.suppress(psutil.Error):
                 root = psutil.Process(process.pid)
                 peak = max(
@@ -35,6 +37,7 @@ def measure(command: Sequence[object], allowed: Sequence[int] = (0,), **popen: A
                 )
             with contextlib.suppress(subprocess.TimeoutExpired):
                 process.wait(_SAMPLE_SECONDS)
+        process.wait()
         wall = time.perf_counter() - start
         stdout.seek(0)
         stderr.seek(0)

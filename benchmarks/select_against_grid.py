@@ -31,7 +31,7 @@ def gnnswap(words: str) -> tuple[list[dict], float]:
     """The JSON lines, and the CPU time. A failed run is among the lines."""
     with tempfile.TemporaryDirectory() as out:
         command = [sys.executable, "-m", "gnnswap", *shlex.split(words), "--json", "--device", "cpu"]
-        cost = measure([*command, "--out", out], allowed=(0, 1))
+        cost = measure([*command, "--out", out], allowed=(0, 1), memory=False)
     return [json.loads(line) for line in cost.stdout.splitlines()], cost.cpu_seconds
 
 
