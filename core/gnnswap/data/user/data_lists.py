@@ -41,6 +41,11 @@ def _rows(path: Path) -> Iterator[GraphRow | Fault]:
             yield Fault(position, "it is a list, not a Data. Save one flat list.")
 
 
+def data_row(position: int, data: Data) -> GraphRow | Fault:
+    """For a graph that is only to be scored, whose label does not matter."""
+    return attempt(position, {"id": data.get("id")}, _row, position, data, NotALabel("It is not read."))
+
+
 def _why_y_is_no_label(items: list[Data]) -> NotALabel | None:
     labelled = [(data, data.y.shape) for data in items if _is_array(data.get("y"))]
     sizes = {math.prod(shape) for _, shape in labelled}

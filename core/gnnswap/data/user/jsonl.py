@@ -11,20 +11,21 @@ from gnnswap.data.user.faults import BadRow, Fault, attempt
 from gnnswap.data.user.graph_columns import GraphColumn
 from gnnswap.data.user.records import EXAMPLE, record_row
 from gnnswap.data.user.rows import FileRows, GraphRow, column_names, shown
-from gnnswap.data.user.text_files import lines_of, read_text
+from gnnswap.data.user.text_files import Text, read_text
 from gnnswap.errors import InputError
 
 _TOO_DEEP = f"it nests lists or objects deeper than the limit of {limits.NESTING}."
 _DOCUMENT = re.compile(r"\s*(\[|\{[ \t]*\n)")
 """The start of an array, or of one indented object."""
+_START_CHARACTERS = 2**20
 
 
 def read_json(path: Path, column: GraphColumn) -> FileRows:
     text = read_text(path)
-    if not _DOCUMENT.match(text):
-        return FileRows(f"{path}, line", _lines(text, path, column))
+    if not _DOCUMENT.match(text.start(_START_CHARACTERS)):
+        return FileRows(f"{path}, line", _lines(text, column))
     try:
-        content = _parse(text)
+        content = _parse(text.whole())
     except BadRow as error:
         raise InputError(f"{path}: {error}") from None
     items = content if isinstance(content, list) else [content]
@@ -33,8 +34,8 @@ def read_json(path: Path, column: GraphColumn) -> FileRows:
     return FileRows(f"{path}, item", rows)
 
 
-def _lines(text: str, path: Path, column: GraphColumn) -> Iterator[GraphRow | Fault]:
-    for number, line in enumerate(lines_of(text, path), 1):
+def _lines(text: Text, column: GraphColumn) -> Iterator[GraphRow | Fault]:
+    for number, line in enumerate(text.lines(), 1):
         if line.strip():
             item = attempt(number, {}, _parse, line.rstrip())
             yield item if isinstance(item, Fault) else attempt(number, {}, _row, number, item, column)

@@ -9,24 +9,24 @@ from gnnswap.data.user.graph_columns import GraphColumn, spelt_row
 from gnnswap.data.user.molecules import rdkit, why_invalid, without_name
 from gnnswap.data.user.rows import FileRows, GraphRow, column_names
 from gnnswap.data.user.sheets import SEPARATORS, delimited_rows
-from gnnswap.data.user.text_files import lines_of, read_text
+from gnnswap.data.user.text_files import Text, read_text
 from gnnswap.errors import InputError
 
 
 def read_smi(path: Path, column: GraphColumn) -> FileRows:
     """With a header it is a table. Without one, a line is a SMILES and then its id."""
     text = read_text(path)
-    first = next((line for line in lines_of(text, path) if line.strip() and line[0] != "#"), "")
+    first = next((line for line in text.lines() if line.strip() and line[0] != "#"), "")
     spaced = not set(first) & set(SEPARATORS) and {*first.casefold().split()} & {*sum(column.choices, ())}
-    if rows := delimited_rows(text, path, column, " " if spaced else SEPARATORS):
+    if rows := delimited_rows(text, column, " " if spaced else SEPARATORS):
         return rows
     if column.named:
         raise InputError(f"{path} has no header row with {column.wanted}")
-    return FileRows(f"{path}, line", _listed(text, path))
+    return FileRows(f"{path}, line", _listed(text))
 
 
-def _listed(text: str, path: Path) -> Iterator[GraphRow | Fault]:
-    for number, line in enumerate(map(str.strip, lines_of(text, path)), 1):
+def _listed(text: Text) -> Iterator[GraphRow | Fault]:
+    for number, line in enumerate(map(str.strip, text.lines()), 1):
         if line and not line.startswith("#"):
             smiles, name = without_name(line)
             yield spelt_row(number, {"id": " ".join(name.split()), "smiles": smiles}, "smiles")
@@ -36,12 +36,23 @@ def read_sdf(path: Path, column: GraphColumn) -> FileRows:
     return FileRows(f"{path}, molecule", _molecules(read_text(path), column))
 
 
-def _molecules(text: str, column: GraphColumn) -> Iterator[GraphRow | Fault]:
+def _molecules(text: Text, column: GraphColumn) -> Iterator[GraphRow | Fault]:
     # RDKit gets one record at a time, or a damaged one would take the next with it.
-    for number, record in enumerate(re.split(r"(?m)^\$\$\$\$.*\n?", text), 1):
+    for number, record in enumerate(_records(text), 1):
         if record.strip():
             title = {"id": " ".join(record.partition("\n")[0].split())}
             yield attempt(number, title, _row, number, record, title, column)
+
+
+def _records(text: Text) -> Iterator[str]:
+    lines: list[str] = []
+    for line in text.lines():
+        if line.startswith("$$$$"):
+            yield "".join(lines)
+            lines.clear()
+        else:
+            lines.append(line)
+    yield "".join(lines)
 
 
 def _row(number: int, record: str, title: dict[str, str], column: GraphColumn) -> GraphRow | Fault:

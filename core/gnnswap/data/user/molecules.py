@@ -5,7 +5,9 @@ Atoms carry their CIP labels, which do not depend on how a SMILES is written. Is
 
 import dataclasses
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -26,16 +28,28 @@ _BOND_TYPES = ("SINGLE", "DOUBLE", "TRIPLE", "AROMATIC")
 
 
 def parse_smiles(text: str) -> Graph:
-    molecule = _molecule(text)
-    atoms = list(molecule.GetAtoms())
-    arcs = [(atom.GetIdx(), bond) for atom in atoms for bond in atom.GetBonds()]
-    return Graph(
-        "",
-        np.array([(source, bond.GetOtherAtomIdx(source)) for source, bond in arcs], int).reshape(-1, 2),
-        [atom.GetSymbol() for atom in atoms],
-        np.hstack([[_atom_features(atom) for atom in atoms], _stereo(molecule, text)], dtype=np.float32),
-        np.array([_bond_features(bond) for _, bond in arcs], np.float32) if arcs else None,
+    """Each property is mapped over all the atoms at once: RDKit's own iterators cost more than parsing."""
+    molecule, chem = _molecule(text), rdkit()[0]
+    atoms = list(map(molecule.GetAtomWithIdx, range(molecule.GetNumAtoms())))
+    bonds = list(map(molecule.GetBondWithIdx, range(molecule.GetNumBonds())))
+    ends = _asked(bonds, chem.Bond.GetBeginAtomIdx, chem.Bond.GetEndAtomIdx)
+    # Edges are in the order of their source, and then of their bond.
+    order = ends.ravel().argsort(kind="stable")
+    edges = np.column_stack([ends.ravel()[order], ends.ravel()[order ^ 1]])
+    features = np.zeros((len(atoms), 5 + len(_HYBRIDISATIONS) + len(_STEREO)), np.float32)
+    features[:, 0] = np.bincount(edges[:, 0], minlength=len(atoms))
+    atom = chem.Atom
+    of_atoms = _asked(
+        atoms, atom.GetTotalNumHs, atom.GetFormalCharge, atom.GetIsAromatic, atom.IsInRing, atom.GetHybridization
     )
+    features[:, 1:5] = of_atoms[:, :4]
+    features[:, 5 : -len(_STEREO)] = of_atoms[:, 4:] == _codes(chem.HybridizationType, _HYBRIDISATIONS)
+    for position, label in _stereo(molecule, atoms, bonds, text):
+        features[position, _STEREO.index(label) - len(_STEREO)] = 1
+    of_bonds = _asked(bonds, chem.Bond.GetBondType, chem.Bond.GetIsConjugated, chem.Bond.IsInRing)[order >> 1]
+    types = of_bonds[:, :1] == _codes(chem.BondType, _BOND_TYPES)
+    edge_features = np.concatenate([types, of_bonds[:, 1:]], axis=1, dtype=np.float32) if bonds else None
+    return Graph("", edges, list(map(atom.GetSymbol, atoms)), features, edge_features)
 
 
 def without_stereo(graphs: Dataset) -> Dataset:
@@ -124,39 +138,30 @@ def without_name(text: str) -> tuple[str, str]:
     return f"{smiles} {extension}" if extension else smiles, name.strip()
 
 
-def _stereo(molecule: Any, text: str) -> np.ndarray:
-    flags = np.zeros((molecule.GetNumAtoms(), len(_STEREO)))
+def _stereo(molecule: Any, atoms: list[Any], bonds: list[Any], text: str) -> Iterator[tuple[int, str]]:
+    """Each atom that has a CIP label or is in a bond that has one, with the label."""
     if not re.search(r"[@/\\|]", text):
-        return flags
+        return
     from rdkit.Chem import rdCIPLabeler
 
     try:
         rdCIPLabeler.AssignCIPLabels(molecule, maxRecursiveIterations=_CIP_STEPS)
     except RuntimeError as error:
         raise BadRow(f"the stereochemistry of {shown(text)} cannot be labelled: {error}") from error
-    owners = [(atom, [atom.GetIdx()]) for atom in molecule.GetAtoms()]
-    owners += [(bond, [bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()]) for bond in molecule.GetBonds()]
-    for item, atoms in owners:
+    owners = [(atom, [atom.GetIdx()]) for atom in atoms if atom.HasProp("_CIPCode")]
+    owners += [(b, [b.GetBeginAtomIdx(), b.GetEndAtomIdx()]) for b in bonds if b.HasProp("_CIPCode")]
+    for item, positions in owners:
         # Lower case marks the centres of a cis or trans ring.
-        if item.HasProp("_CIPCode") and (label := item.GetProp("_CIPCode").upper()) in _STEREO:
-            flags[atoms, _STEREO.index(label)] = 1
-    return flags
+        if (label := item.GetProp("_CIPCode").upper()) in _STEREO:
+            yield from ((position, label) for position in positions)
 
 
-def _atom_features(atom: Any) -> list[float]:
-    return [
-        atom.GetDegree(),
-        atom.GetTotalNumHs(),
-        atom.GetFormalCharge(),
-        atom.GetIsAromatic(),
-        atom.IsInRing(),
-        *_one_hot(atom.GetHybridization().name, _HYBRIDISATIONS),
-    ]
+def _asked(items: list[Any], *methods: Callable[[Any], int]) -> np.ndarray:
+    """A row for each item, and a column for each method."""
+    answers = chain.from_iterable([map(method, items) for method in methods])
+    return np.fromiter(answers, np.int64, len(items) * len(methods)).reshape(len(methods), -1).T
 
 
-def _bond_features(bond: Any) -> list[float]:
-    return [*_one_hot(bond.GetBondType().name, _BOND_TYPES), bond.GetIsConjugated(), bond.IsInRing()]
-
-
-def _one_hot(name: str, names: tuple[str, ...]) -> list[bool]:
-    return [name == candidate for candidate in names]
+@cache
+def _codes(enumeration: Any, names: tuple[str, ...]) -> np.ndarray:
+    return np.array([int(enumeration.names[name]) for name in names])

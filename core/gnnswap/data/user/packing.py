@@ -5,6 +5,8 @@ import logging
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
+from types import MappingProxyType
 
 import numpy as np
 
@@ -14,6 +16,8 @@ from gnnswap.data.user.faults import BadRow, Fault, attempt, listing
 from gnnswap.data.user.rows import FileRows, GraphRow, as_name, folded, is_blank, shown
 from gnnswap.errors import InputError
 from gnnswap.text import counted, terminal_text
+
+_Named = tuple[str, GraphRow | Fault]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +35,54 @@ class Packed:
     """Whether every graph's node features, and every graph's edge features, are stored as integers."""
 
 
-def pack(file: FileRows, path: str, check_spelling: bool) -> Packed:
+@dataclass(frozen=True)
+class Lot:
+    """How much of a file is in memory at once. A lot ends when it reaches either number."""
+
+    rows: int = 2048
+    edges: int = 250_000
+
+
+class NoGraphs(InputError):
+    """Every row is faulty, or there are none."""
+
+    faults: tuple[Fault, ...] = ()
+    names: Mapping[int, str] = MappingProxyType({})
+
+
+def pack(file: FileRows, path: str, check_spelling: bool, lot: Lot | None = None) -> Iterator[Packed]:
+    """All the rows at once or, with `lot`, some at a time. Each lot holds a graph."""
     checker = _Checker(file.place, check_spelling)
+    rows = _checked(file, checker)
+    following = next(rows, None)
+    noted: set[str] = set()
+    while True:
+        packed, unused, following = _pack_lot(following, rows, file.place, path, lot)
+        if unused := [name for name in unused if name not in noted]:
+            noted.update(unused)
+            note = f"{path}: not part of a graph, so not used: {shown(unused)[1:-1]}."
+            logging.getLogger(__name__).warning(terminal_text(note))
+        yield packed
+        if following is None:
+            return
+        checker.forget_sizes()
+
+
+def _checked(file: FileRows, checker: "_Checker") -> Iterator[_Named]:
+    for position, row in enumerate(file.rows):
+        name = attempt(row.line, row.values, _name, row.values.get("id"), position)
+        if isinstance(name, Fault):
+            yield str(position), row if isinstance(row, Fault) else name
+        elif isinstance(row, Fault):
+            yield name, row
+        else:
+            yield name, attempt(row.line, row.values, checker.admit, row) or row
+
+
+def _pack_lot(
+    first: _Named | None, rows: Iterator[_Named], place: str, path: str, lot: Lot | None
+) -> tuple[Packed, list[str], _Named | None]:
+    """The lot, the names that its rows leave unused, and the graph that starts the next lot."""
     values: list[Mapping[str, object]] = []
     faults: list[Fault] = []
     names: dict[int, str] = {}
@@ -40,36 +90,39 @@ def pack(file: FileRows, path: str, check_spelling: bool) -> Packed:
     unused: dict[str, None] = {}
     spelt_as: set[str] = set()
     integers = [True, True]
+    following = None
 
     def graphs() -> Iterator[Graph]:
-        for position, row in enumerate(file.rows):
-            name = attempt(row.line, row.values, _name, row.values.get("id"), position)
-            names[row.line] = str(position) if isinstance(name, Fault) else name
+        nonlocal following
+        edges = 0
+        for name, row in chain([first] if first else [], rows):
             if isinstance(row, Fault):
+                names[row.line] = name
                 faults.append(row)
-            elif isinstance(name, Fault):
-                faults.append(name)
-            elif fault := attempt(row.line, row.values, checker.admit, row):
-                faults.append(fault)
-            else:
-                values.append(row.values)
-                lines.append(row.line)
-                unused.update(dict.fromkeys(row.unused))
-                spelt_as.add(row.spelt_as)
-                integers[0] &= row.integers[0]
-                integers[1] &= row.integers[1] or not len(row.graph.edges)
-                yield row.graph
+                continue
+            if lot and values and (len(names) >= lot.rows or edges >= lot.edges):
+                following = name, row
+                return
+            names[row.line] = name
+            values.append(row.values)
+            lines.append(row.line)
+            unused.update(dict.fromkeys(row.unused))
+            spelt_as.add(row.spelt_as)
+            integers[0] &= row.integers[0]
+            integers[1] &= row.integers[1] or not len(row.graph.edges)
+            edges += len(row.graph.edges)
+            yield row.graph
         if not values:
-            raise InputError(listing(file.place, faults) or f"{path} holds no graphs.")
+            error = NoGraphs(listing(place, faults) or f"{path} holds no graphs.")
+            error.faults, error.names = tuple(faults), names
+            raise error
 
     dataset = Dataset.from_graphs(graphs())
-    if unused:
-        note = f"{path}: not part of a graph, so not used: {shown(list(unused))[1:-1]}."
-        logging.getLogger(__name__).warning(terminal_text(note))
     ids, notes = _unique([names[line] for line in lines])
     columns = {"line": np.array(lines, np.int64)}
-    dataset = dataclasses.replace(dataset, ids=ids, columns=columns, place=file.place, notes=notes)
-    return Packed(dataset, values, frozenset(spelt_as), tuple(faults), names, (integers[0], integers[1]))
+    dataset = dataclasses.replace(dataset, ids=ids, columns=columns, place=place, notes=notes)
+    packed = Packed(dataset, values, frozenset(spelt_as), tuple(faults), names, (integers[0], integers[1]))
+    return packed, list(unused), following
 
 
 def _name(given: object, position: int) -> str:
@@ -129,6 +182,10 @@ class _Checker:
                 f"{self._place} {row.line}: the graphs up to here are over the limit of "
                 f"{limits.VALUES:,} numbers."
             )
+
+    def forget_sizes(self) -> None:
+        """The limit on numbers is for those that are in memory together."""
+        self._nodes = self._edge_values = 0
 
     def _same_layout(self, kind: str, layout: str, line: int) -> None:
         first, first_line = self._layouts.setdefault(kind, (layout, line))

@@ -1,7 +1,7 @@
 """A user's file of any format, read once."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from gnnswap.data.user.graph_columns import GraphColumn
 from gnnswap.data.user.networks.given_shapes import GivenShapes
 from gnnswap.data.user.networks.model_rows import listed_models, with_networks
 from gnnswap.data.user.numbers import check_label, has_decimal_comma, read_numbers
-from gnnswap.data.user.packing import pack, recode
+from gnnswap.data.user.packing import Lot, Packed, pack, recode
 from gnnswap.data.user.rows import FileRows, at, folded
 from gnnswap.data.user.text_files import COMPRESSIONS, format_suffix
 from gnnswap.errors import InputError, unknown
@@ -99,9 +99,18 @@ def read_graphs(path: Path) -> GraphFile:
 
 def read_file(path: Path, column: GraphColumn, shapes: GivenShapes, check_spelling: bool = True) -> GraphFile:
     """The good rows and the faulty ones. Messages name `path` as it is given."""
+    (file,) = read_lots(path, column, shapes, check_spelling, None)
+    return file
+
+
+def read_lots(
+    path: Path, column: GraphColumn, shapes: GivenShapes, check_spelling: bool, lot: Lot | None
+) -> Iterator[GraphFile]:
+    """`read_file`, a lot at a time. Each lot has a vocabulary of its own."""
     if path.is_dir() or (path.is_file() and path.suffix.lower() == ".onnx"):
         rows = with_networks(listed_models(path), path if path.is_dir() else path.parent, shapes)
-        return _packed(rows, path, check_spelling)
+        yield from lots_of(rows, str(path), check_spelling, lot)
+        return
     if not path.is_file():
         raise InputError(f"There is no data file {path}.")
     readers = _TEXT_READERS if path.suffix.lower() in COMPRESSIONS else _READERS
@@ -117,13 +126,20 @@ def read_file(path: Path, column: GraphColumn, shapes: GivenShapes, check_spelli
         raise InputError(f"{path} has {size:,} bytes; the limit is {limits.FILE_BYTES:,}. Use a sample.")
     try:
         rows = resolve(f"{__package__}.{readers[suffix]}")(path, column)
-        return _packed(with_networks(rows, path.parent, shapes), path, check_spelling)
+        yield from lots_of(with_networks(rows, path.parent, shapes), str(path), check_spelling, lot)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def _packed(file: FileRows, path: Path, check_spelling: bool) -> GraphFile:
-    packed = pack(file, str(path), check_spelling)
+def has_known_suffix(name: str) -> bool:
+    return name.lower().endswith((*_READERS, *COMPRESSIONS, ".onnx"))
+
+
+def lots_of(file: FileRows, origin: str, check_spelling: bool, lot: Lot | None) -> Iterator[GraphFile]:
+    return (_graph_file(packed, file) for packed in pack(file, origin, check_spelling, lot))
+
+
+def _graph_file(packed: Packed, file: FileRows) -> GraphFile:
     graphs, values = packed.graphs, packed.values
 
     family = next((name for name, space in SPACES.items() if all(map(space.holds, graphs))), "")
