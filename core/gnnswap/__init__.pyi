@@ -50,6 +50,8 @@ from .plugins.references import Published as Published
 from .plugins.speed import FUSED_ADAM as FUSED_ADAM
 from .plugins.speed import KEEP_MEMORY as KEEP_MEMORY
 from .plugins.speed import SpeedPatch as SpeedPatch
+from .predicting.loaded import LoadedPredictor as LoadedPredictor
+from .predicting.loaded import load_predictor as load_predictor
 from .settings import Settings as Settings
 from .swap.arguments import ArgumentRoles as ArgumentRoles
 from .swap.arguments import dense_call as dense_call

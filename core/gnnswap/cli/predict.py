@@ -1,5 +1,6 @@
 """`gnnswap predict`"""
 
+from contextlib import closing
 from pathlib import Path
 
 import click
@@ -8,53 +9,61 @@ from gnnswap.cli import parameters
 from gnnswap.data.info import FileOptions
 from gnnswap.errors import InputError
 from gnnswap.execute.launcher import Launcher
-from gnnswap.output import to_csv_text
-from gnnswap.results.reading import one_run, read_model_record
 from gnnswap.settings import Settings
 from gnnswap.terminal import note
 
 
 @click.command()
-@click.argument("run", type=click.Path(path_type=Path))
-@click.argument("file", type=click.Path(exists=True, path_type=Path))
+@click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.argument("file")
 @click.option("--best-first", is_flag=True, help="Sort by prediction, the way that the run calls better.")
+@click.option("--top", type=click.IntRange(1), metavar="N", help="Print only the N best rows, best first.")
+@click.option("--interval", is_flag=True, help="Print sd, low and high for a single run too.")
 @parameters.once("--molecule-column", metavar="NAME", help="Holds the SMILES.")
 @parameters.shapes_option("the run's")
 @click.option("--device", help="cpu, cuda or cuda:N. [default: cpu]")
 @parameters.with_settings
 def predict(
-    run: Path,
-    file: Path,
+    runs: tuple[Path, ...],
+    file: str,
     best_first: bool,
+    top: int | None,
+    interval: bool,
     molecule_column: str | None,
     shapes: tuple[str, ...],
     device: str | None,
     settings: Settings,
 ) -> None:
-    """Score the graphs in FILE with the model in the result folder RUN, and print them as CSV.
+    """Score the graphs in FILE with the models in RUN, and print them as CSV.
 
-    RUN may also be a layer's folder that holds a single run.
-    FILE has any format that `run --dataset` takes, and needs no labels. It may also be an ONNX model, or a
-    folder of them. It must have the columns that the run was given with --feature.
+    RUN is a result folder, a layer's folder, or the result of `select` or `refit`. Several models are
+    averaged, and also give their standard deviation `sd` and a 90% interval from `low` to `high`.
+
+    FILE has any format that `run --dataset` takes, and needs no labels. It may also be an ONNX model, a
+    folder of them, or the name of a bundled data set. It must have the run's --feature columns.
+
     Predictions are in the units of the label that the model was trained on.
-    A row that cannot be scored gets a blank and a reason.
+    A row that cannot be scored gets a blank and a note.
     """
-    run = one_run(run)
-    spec = read_model_record(run)
     given = FileOptions(molecule_column=molecule_column, shapes=shapes)
-    trained = spec.data_file.options if spec.data_file else FileOptions()
     with Launcher() as launcher:
-        from gnnswap.predicting import predict_file  # imported while the launcher's server starts
+        # These are imported while the launcher's server starts.
+        from gnnswap.data.user.reading import has_known_suffix
+        from gnnswap.predicting.models import find_models
+        from gnnswap.predicting.printing import Spool
+        from gnnswap.predicting.workers import Workers
 
-        scores = launcher.call(predict_file, run, file, given, trained, device, settings)
-    rows, failed = list(scores.rows), sum(row.prediction is None for row in scores.rows)
-    if best_first:
-        sign = -1 if spec.data.train_higher_is_better else 1
-        rows.sort(key=lambda row: (row.prediction is None, sign * (row.prediction or 0)))
-    table = [(*scores.columns, "prediction", "reason"), *((*r.names, r.prediction, r.reason) for r in rows)]
-    text = to_csv_text(row if failed else row[:-1] for row in table)
-    click.echo(text.encode(), nl=False)  # UTF-8 in any locale
-    if failed == len(rows):
-        raise InputError(scores.faults)
-    if failed:
-        note(f"{scores.faults}\nNo prediction for {failed:,} of {len(rows):,} rows: see the column reason.")
+        if has_known_suffix(file) and not Path(file).exists():
+            raise InputError(f"There is no data file {file}.")
+        models = find_models(runs, note)
+        in_full = interval or not models.is_one_run
+        calibrated = models.interval() if in_full else None
+        with closing(Workers(launcher, models, calibrated, device, settings)) as workers:
+            source = workers.source(file)
+            spool = Spool(workers.predict(source, given), launcher.folder)
+        direction = models.runs[0].data.train_higher_is_better
+        for text in spool.csv(direction, best_first, top, in_full, isinstance(source, str)):
+            click.echo(text.encode(), nl=False)  # UTF-8 in any locale
+    spool.report_faults()
+    if in_full:
+        note(models.describe(calibrated))

@@ -13,6 +13,7 @@ from gnnswap.errors import InputError
 from gnnswap.kinds.custom import Custom
 from gnnswap.kinds.kind import RunKind, Worker
 from gnnswap.kinds.reference import ReferenceRun
+from gnnswap.kinds.refit import Refit
 from gnnswap.kinds.regression import Regression
 from gnnswap.kinds.script.kind import ScriptRun
 from gnnswap.kinds.student.kind import StudentRun
@@ -21,7 +22,7 @@ from gnnswap.machine import find_devices
 from gnnswap.plan.spec import Kind, RunSpec
 from gnnswap.plugins.sources import loaded_local_modules
 from gnnswap.results.reading import read_model_record
-from gnnswap.results.record import Measured
+from gnnswap.results.record import Measured, Record
 from gnnswap.settings import Settings
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ KINDS: Mapping[Kind, type[RunKind]] = MappingProxyType(
         "script": ScriptRun,
         "reference": ReferenceRun,
         "trial": Trial,
+        "refit": Refit,
     }
 )
 
@@ -72,9 +74,14 @@ def _refuse_unhashed(spec: RunSpec, imported: Iterable[Path]) -> None:
 
 def reopen(folder: Path, device: str | None, settings: Settings) -> tuple[RunSpec, "Predictor"]:
     """A stored run's spec and model. This changes the working directory, so resolve other paths first."""
+    record = read_model_record(folder.resolve())
+    return record.spec, open_predictor(record, device, settings)
+
+
+def open_predictor(record: Record, device: str | None, settings: Settings) -> "Predictor":
+    """The model of a record with an absolute path. This changes the working directory too."""
     from gnnswap.model.predictor import Predictor
 
-    folder = folder.resolve()
-    spec = read_model_record(folder).spec
-    host = KINDS[spec.kind]().open_host(spec, find_devices(device or "cpu", 0)[0], settings)
-    return spec, Predictor.load(host, folder)
+    assert record.path and record.path.is_absolute()
+    host = KINDS[record.kind]().open_host(record.spec, find_devices(device or "cpu", 0)[0], settings)
+    return Predictor.load(host, record.path)

@@ -13,6 +13,7 @@ from torch import nn
 
 from gnnswap.data.columns import Column, as_trained, total_width
 from gnnswap.data.graphs import Dataset
+from gnnswap.data.structure import fingerprints
 from gnnswap.data.units import Calibration, Scaling
 from gnnswap.errors import InputError
 from gnnswap.layers.info import Slot
@@ -87,7 +88,11 @@ class Predictor:
 
     def to_labels(self, outputs: np.ndarray, graphs: Dataset) -> np.ndarray:
         """Outputs that differ only by rounding become one prediction."""
-        return self.units.to_labels(tie_within(tie_copies(outputs, graphs, self.rounding), self.rounding))
+        return self.copies_to_labels(outputs, fingerprints(graphs))
+
+    def copies_to_labels(self, outputs: np.ndarray, copies: np.ndarray) -> np.ndarray:
+        """`to_labels`, given the graphs' fingerprints."""
+        return self.units.to_labels(tie_within(tie_copies(outputs, copies, self.rounding), self.rounding))
 
     def save(self, folder: Path) -> None:
         content = {

@@ -6,7 +6,6 @@ from torch import nn
 
 from gnnswap.data.batches import batches
 from gnnswap.data.graphs import Dataset
-from gnnswap.data.structure import fingerprints
 from gnnswap.model.host import Host
 from gnnswap.plugins.context import State
 
@@ -51,9 +50,9 @@ def tie_within(values: np.ndarray, error: float) -> np.ndarray:
     return tied
 
 
-def tie_copies(outputs: np.ndarray, graphs: Dataset, error: float) -> np.ndarray:
+def tie_copies(outputs: np.ndarray, fingerprints: np.ndarray, error: float) -> np.ndarray:
     """Give copies of a graph the first one's output: a graph's place in a batch changes its rounding."""
-    _, first, copy_of = np.unique(fingerprints(graphs), return_index=True, return_inverse=True)
+    _, first, copy_of = np.unique(fingerprints, return_index=True, return_inverse=True)
     # Some models depend on the numbering of the nodes, which a fingerprint ignores.
     same = np.isclose(outputs, outputs[first[copy_of]], rtol=1e-5, atol=max(4 * _MARGIN * error, 1e-6))
     return np.where(same, outputs[first[copy_of]], outputs)

@@ -15,10 +15,11 @@ from gnnswap.data.info import FileOptions
 from gnnswap.options import Value
 from gnnswap.plan.tuning import Tuning, apart, layer_with
 
-Kind = Literal["regression", "custom", "student", "script", "reference", "trial"]
+Kind = Literal["regression", "custom", "student", "script", "reference", "trial", "refit"]
 RESULTS_VERSIONS: Mapping[Kind, int] = {
     "regression": 2,
     "trial": 2,
+    "refit": 2,
     "student": 2,
     "reference": 2,
     "custom": 1,

@@ -22,6 +22,8 @@ def read_results(place: Path, problems: list[str]) -> list[Record]:
         except InputError as error:
             problems.append(str(error))
             continue
+        if record.kind == "refit":  # it has no score
+            continue
         if packed and record.key in packed:
             if packed[record.key].ok and not record.ok:
                 continue
@@ -36,8 +38,8 @@ def read_results(place: Path, problems: list[str]) -> list[Record]:
     return [*records, *packed.values()]
 
 
-def read_model_record(folder: Path) -> Record:
-    """The record of a result folder, which must hold a model."""
+def read_model_record(folder: Path, refit: bool = False) -> Record:
+    """The record of a result folder, which must hold a model. One of a refit counts only with `refit`."""
     if not (folder / RESULT).is_file():
         raise InputError(
             f"{folder} is not a run. Name a folder like runs/<plugin>/<dataset>/<layer>/seed0-<hash>."
@@ -45,6 +47,11 @@ def read_model_record(folder: Path) -> Record:
     record = read_record(folder)
     if not record.ok:
         raise InputError(f"The run in {folder} failed, so it has no model: {record.error}")
+    if record.kind == "refit" and not refit:
+        raise InputError(
+            f"{folder} is one model of a refit, and has no held-out graphs. Only `predict` takes a refit: "
+            "name the folder that `refit` printed."
+        )
     if not (folder / MODEL).is_file():
         raise InputError(f"The run in {folder} has no {MODEL}.")
     if damaged := damaged_file(record):

@@ -240,6 +240,8 @@ def _decoded(text: bytes) -> Any:
 
 
 def _kind_of(document: dict[str, Any]) -> Kind:
+    if document["kind"] == "refit":
+        return "refit"
     if document["kind"] != "regression":
         return "script" if document["kind"] == SCRIPT_TASK else "custom"
     options = document.get("layer_options")

@@ -14,11 +14,11 @@ from filelock import BaseFileLock, FileLock
 from gnnswap.data.files import sha256
 from gnnswap.errors import InputError
 from gnnswap.plan.spec import RunSpec
-from gnnswap.results.ensemble import ENSEMBLE
 from gnnswap.results.packed import TABLE, read_table
 from gnnswap.results.record import FILES, FILES_ELSEWHERE, MODEL, RESULT, Record, read_record
 
 SCRATCH = ".work"
+ENSEMBLE = "ensemble.json"
 _RUN_FOLDER = re.compile(r"seed\d+-[0-9a-f]{12}")
 
 
@@ -41,6 +41,10 @@ class Store:
     def trials(self) -> "Store":
         """Where tuning keeps its candidates. No report reads them."""
         return Store(self._private / "trials")
+
+    def refits(self) -> "Store":
+        """Where `refit` trains its models. No report reads them."""
+        return Store(self._private / "refits")
 
     def path(self, spec: RunSpec) -> Path:
         return self.folder_of(spec.plugin, spec.dataset, spec.layer) / f"seed{spec.seed}-{spec.key}"

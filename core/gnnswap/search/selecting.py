@@ -11,14 +11,12 @@ from gnnswap.execute.engine import Engine
 from gnnswap.layers.info import UPSTREAM
 from gnnswap.plan.request import Request
 from gnnswap.plan.spec import RunSpec
-from gnnswap.results.ensemble import check_replaceable, write_ensemble
+from gnnswap.predicting.ensemble import BEST, check_replaceable, write_ensemble
 from gnnswap.results.record import Record
 from gnnswap.results.store import Store, safe_name
 from gnnswap.search.answer import Selection, gain_of, repeating_command, sentences, versus
 from gnnswap.search.budget import Limits
 from gnnswap.search.selection import CONTROL, Found, Selector
-
-BEST = "best"
 
 
 def select_from(

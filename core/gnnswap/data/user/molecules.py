@@ -39,9 +39,8 @@ def parse_smiles(text: str) -> Graph:
     features = np.zeros((len(atoms), 5 + len(_HYBRIDISATIONS) + len(_STEREO)), np.float32)
     features[:, 0] = np.bincount(edges[:, 0], minlength=len(atoms))
     atom = chem.Atom
-    of_atoms = _asked(
-        atoms, atom.GetTotalNumHs, atom.GetFormalCharge, atom.GetIsAromatic, atom.IsInRing, atom.GetHybridization
-    )
+    plain = (atom.GetTotalNumHs, atom.GetFormalCharge, atom.GetIsAromatic, atom.IsInRing)
+    of_atoms = _asked(atoms, *plain, atom.GetHybridization)
     features[:, 1:5] = of_atoms[:, :4]
     features[:, 5 : -len(_STEREO)] = of_atoms[:, 4:] == _codes(chem.HybridizationType, _HYBRIDISATIONS)
     for position, label in _stereo(molecule, atoms, bonds, text):

@@ -46,6 +46,7 @@ class Lot:
 class NoGraphs(InputError):
     """Every row is faulty, or there are none."""
 
+    place = ""
     faults: tuple[Fault, ...] = ()
     names: Mapping[int, str] = MappingProxyType({})
 
@@ -76,7 +77,8 @@ def _checked(file: FileRows, checker: "_Checker") -> Iterator[_Named]:
         elif isinstance(row, Fault):
             yield name, row
         else:
-            yield name, attempt(row.line, row.values, checker.admit, row) or row
+            fault = attempt(row.line, row.values, checker.admit, row)
+            yield name, fault or row
 
 
 def _pack_lot(
@@ -114,7 +116,7 @@ def _pack_lot(
             yield row.graph
         if not values:
             error = NoGraphs(listing(place, faults) or f"{path} holds no graphs.")
-            error.faults, error.names = tuple(faults), names
+            error.place, error.faults, error.names = place, tuple(faults), names
             raise error
 
     dataset = Dataset.from_graphs(graphs())

@@ -61,4 +61,5 @@ def _records(text: Text, separator: str, strict: bool, skip: int = 0) -> Iterato
                 yield start, cells
             start = skip + reader.line_num + 1
     except csv.Error as error:
-        raise _Unreadable(f"{text.path}, line {start}: it is not valid CSV ({error}). Check its quotes.") from None
+        why = f"it is not valid CSV ({error}). Check its quotes."
+        raise _Unreadable(f"{text.path}, line {start}: {why}") from None

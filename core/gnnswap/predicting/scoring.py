@@ -1,12 +1,12 @@
-"""Scoring a user's file with a stored model, inside a worker."""
+"""Scoring a lot of graphs with stored models, inside a worker."""
 
 from __future__ import annotations
 
 import dataclasses
 import difflib
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,56 +14,94 @@ import numpy as np
 from gnnswap.data.batches import batches
 from gnnswap.data.columns import Column, blocks
 from gnnswap.data.graphs import Dataset
-from gnnswap.data.info import FileOptions, parse_shapes
-from gnnswap.data.structure import cyclic_graphs
+from gnnswap.data.structure import cyclic_graphs, fingerprints
 from gnnswap.data.user import molecules
 from gnnswap.data.user.cells import SPACES
 from gnnswap.data.user.conditions import check_trained, with_conditions
-from gnnswap.data.user.faults import Fault, attempt, listing
-from gnnswap.data.user.graph_columns import GraphColumn
+from gnnswap.data.user.faults import Fault, attempt
 from gnnswap.data.user.integers import one_hot, unseen_integers
-from gnnswap.data.user.networks.given_shapes import GivenShapes
 from gnnswap.data.user.packing import node_layout, recode
-from gnnswap.data.user.reading import GraphFile, read_file
+from gnnswap.data.user.reading import GraphFile
 from gnnswap.errors import GnnswapError, InputError
-from gnnswap.kinds.catalog import reopen
+from gnnswap.kinds.catalog import open_predictor
+from gnnswap.plugins.registry import Registry
+from gnnswap.predicting.trained_on import TrainingGraphs
+from gnnswap.results.record import Record
 from gnnswap.settings import Settings
-from gnnswap.text import listed, one_line
+from gnnswap.text import listed
 
 if TYPE_CHECKING:
     from gnnswap.model.predictor import Encoding, Predictor
 
 
 @dataclass(frozen=True)
-class ScoredRow:
-    names: tuple[str, ...]
-    prediction: float | None
-    """In label units."""
-    reason: str
-    """Why there is no prediction."""
+class Inputs:
+    """What the driver has to know of the models, to read graphs for them."""
+
+    conditions: tuple[Column, ...]
+    datasets: tuple[str, ...]
+    """The names of the bundled data sets, and of those that plugins add."""
 
 
-@dataclass(frozen=True)
-class Scores:
-    columns: tuple[str, ...]
-    """The headings of each row's `names`."""
-    rows: tuple[ScoredRow, ...]
-    """All the rows of the file, in its order."""
-    faults: str
-    """The reasons, as a message with their lines."""
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """One model's answer for a lot."""
+
+    predictions: np.ndarray
+    """In label units, and NaN for a graph with a fault."""
+    faults: list[Fault]
+    trained_on: np.ndarray | None
+    """For a named data set: a mask of the graphs whose label the model has seen, if that is known."""
 
 
-def predict_file(
-    folder: Path, path: Path, given: FileOptions, trained: FileOptions, device: str | None, settings: Settings
-) -> Scores:
-    """`given` is what the user says of the file now, and `trained` what was said of the training file."""
-    column = GraphColumn(given.molecule_column, trained.molecule_column)
-    shapes = GivenShapes(parse_shapes(given.shapes or trained.shapes), must_apply=bool(given.shapes))
-    # This comes before `reopen` changes the working directory. The model's own labels settle spellings.
-    file = read_file(path, column, shapes, check_spelling=False)
-    spec, predictor = reopen(folder, device, settings)
+class Scorer:
+    """The models that share a worker."""
+
+    def __init__(
+        self, runs: Sequence[Record], import_roots: Sequence[str], device: str | None, settings: Settings
+    ) -> None:
+        sys.path[:0] = import_roots
+        self._models = [(run, open_predictor(run, device, settings)) for run in runs]
+        self._training = TrainingGraphs(settings)
+
+    def inputs(self) -> Inputs:
+        run, predictor = self._models[0]
+        return Inputs(
+            predictor.encoding.conditions, tuple(info.name for info in Registry(run.files).datasets)
+        )
+
+    def score(self, file: GraphFile, dataset: str | None) -> list[Scored] | InputError:
+        """`dataset` names the data set of the graphs, if any. A refusal is returned, so the worker stays."""
+        try:
+            return self._score(file, dataset)
+        except InputError as error:
+            return error
+
+    def _score(self, file: GraphFile, dataset: str | None) -> list[Scored]:
+        import torch
+
+        encoded: dict[object, tuple[Dataset, list[Fault], np.ndarray]] = {}
+        lines, found = file.graphs.columns["line"], []
+        for run, predictor in self._models:
+            # Models of results version 1 were trained before molecules had stereochemistry.
+            flat = file.family == molecules.FAMILY and run.provenance.results_version == 1
+            if (key := (run.plugin, run.kind, flat, predictor.encoding)) not in encoded:
+                graphs, faults = _encoded(file, predictor, flat)
+                encoded[key] = graphs, faults, fingerprints(graphs) if len(graphs) else np.zeros(0, np.uint64)
+            graphs, faults, copies = encoded[key]
+            scored = Scored(np.full(len(lines), np.nan), list(faults), None)
+            rows = np.searchsorted(lines, graphs.columns["line"])
+            torch.set_num_threads(int(run.recipe["threads"]))
+            scored.predictions[rows] = _predict(graphs, copies, predictor, scored.faults)
+            if dataset and (seen := self._training.among(graphs, dataset, run, predictor.host)) is not None:
+                scored = dataclasses.replace(scored, trained_on=np.isin(np.arange(len(lines)), rows[seen]))
+            found.append(scored)
+        return found
+
+
+def _encoded(file: GraphFile, predictor: Predictor, flat: bool) -> tuple[Dataset, list[Fault]]:
+    """The graphs that the model can take, encoded as its training graphs were, and the others' faults."""
     encoding = predictor.encoding
-    flat = file.family == molecules.FAMILY and spec.provenance.results_version == 1
     graphs = _with_widths(molecules.without_stereo(file.graphs) if flat else file.graphs, encoding)
     conditions = _conditions_in(file, encoding)
     refused = dict(
@@ -75,15 +113,15 @@ def predict_file(
             *_unseen(graphs, encoding),
         ]
     )
-    faults = [*file.faults, *(_fault(graphs, index, why) for index, why in refused.items())]
+    faults = [_fault(graphs, index, why) for index, why in refused.items()]
     if not (kept := [index for index in range(len(graphs)) if index not in refused]):
-        return _scores(file, {}, faults)
+        return graphs.subset([]), faults
     graphs = one_hot(
         recode(graphs.subset(kept), encoding.vocabulary), encoding.node_columns, encoding.edge_columns
     )
     if conditions:
         graphs = _within_constants(with_conditions(graphs, file.subset(kept), conditions), faults)
-    return _scores(file, _predict(graphs, predictor, faults), faults)
+    return graphs, faults
 
 
 def _conditions_in(file: GraphFile, encoding: Encoding) -> tuple[Column, ...]:
@@ -117,23 +155,6 @@ def _within_constants(graphs: Dataset, faults: list[Fault]) -> Dataset:
             faults += [_fault(graphs, index, why) for index in np.flatnonzero(other).tolist()]
             kept &= ~other
     return graphs.subset(np.flatnonzero(kept))
-
-
-def _scores(file: GraphFile, predictions: dict[int, float], faults: list[Fault]) -> Scores:
-    columns = file.graphs.columns
-    written = [name for name in ("arch", "smiles", "onnx") if name in columns]
-    cells = {
-        line: [str(columns[name][index]) for name in written]
-        for index, line in enumerate(columns["line"].tolist())
-    }
-    for fault in file.faults:
-        cells[fault.line] = [one_line(str(fault.values.get(name) or "")) for name in written]
-    reasons = {fault.line: one_line(fault.why) for fault in faults}
-    rows = tuple(
-        ScoredRow((name, *cells[line]), predictions.get(line), reasons.get(line, ""))
-        for line, name in file.names.items()
-    )
-    return Scores(("id", *written), rows, listing(file.graphs.place, faults))
 
 
 def _fault(graphs: Dataset, index: int, why: str) -> Fault:
@@ -186,17 +207,15 @@ def _misshapen(graphs: Dataset, predictor: Predictor) -> Iterator[tuple[int, str
         yield from ((int(index), why) for index in cyclic_graphs(graphs))
 
 
-def _predict(graphs: Dataset, predictor: Predictor, faults: list[Fault]) -> dict[int, float]:
-    """Predictions by line. Each graph that gets none is added to `faults`."""
+def _predict(graphs: Dataset, copies: np.ndarray, predictor: Predictor, faults: list[Fault]) -> np.ndarray:
+    """Each graph that gets no prediction is NaN, and is added to `faults`."""
     if not len(graphs):
-        return {}
+        return np.zeros(0)
     outputs = np.concatenate([_score(graphs.subset(rows), predictor, faults) for rows in batches(graphs)])
-    finite = np.flatnonzero(np.isfinite(outputs))
-    if not len(finite):
-        return {}
-    scored = graphs.subset(finite)
-    labels = predictor.to_labels(outputs[finite], scored)
-    return dict(zip(scored.columns["line"].tolist(), labels.tolist(), strict=True))
+    predictions, finite = np.full(len(graphs), np.nan), np.isfinite(outputs)
+    if finite.any():
+        predictions[finite] = predictor.copies_to_labels(outputs[finite], copies[finite])
+    return predictions
 
 
 def _score(graphs: Dataset, predictor: Predictor, faults: list[Fault]) -> np.ndarray:

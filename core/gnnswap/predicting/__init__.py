@@ -1,0 +1,1 @@
+"""Stored models at work: `predict`, `load_predictor`, ensembles and `refit`."""
