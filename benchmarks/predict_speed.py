@@ -38,7 +38,16 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder, count = Path(scratch), options.smiles
         long, short = (write_smiles(folder / f"{n}.csv", n) for n in (count, count // 4))
-        training = ("--dataset", "lipophilicity", "--layer", options.layer, "--epochs", 1, "--train-size", 500)
+        training = (
+            "--dataset",
+            "lipophilicity",
+            "--layer",
+            options.layer,
+            "--epochs",
+            1,
+            "--train-size",
+            500,
+        )
         measure([*GNNSWAP, "run", *training, "--seeds", f"0-{SEEDS - 1}", "--jobs", 1, "--out", folder])
         runs = sorted(folder.glob("pyg/*/*/seed*"))
         commands = {
@@ -50,7 +59,13 @@ def main() -> None:
             program, model = options.chemprop
             for size, file in ((count // 4, short), (count, long)):
                 inputs = ["--test-path", file, "--model-paths", model, "--accelerator", "cpu"]
-                commands["chemprop, one model", size] = [program, "predict", *inputs, "-o", folder / "out.csv"]
+                commands["chemprop, one model", size] = [
+                    program,
+                    "predict",
+                    *inputs,
+                    "-o",
+                    folder / "out.csv",
+                ]
         print("| Program | SMILES | CPU s | Wall s | Peak MB |\n|---|--:|--:|--:|--:|")
         for (name, size), command in commands.items():
             cost = measure(command, env=os.environ | ONE_THREAD, cwd=folder)

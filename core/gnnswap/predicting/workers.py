@@ -12,8 +12,8 @@ import numpy as np
 from gnnswap.data.info import FileOptions
 from gnnswap.data.user.faults import Fault
 from gnnswap.data.user.packing import Lot
-from gnnswap.errors import InputError, unknown
 from gnnswap.data.user.reading import GraphFile
+from gnnswap.errors import InputError, unknown
 from gnnswap.execute.launcher import Launcher
 from gnnswap.execute.resident import Resident
 from gnnswap.machine import cores
@@ -86,7 +86,9 @@ class Workers:
         columns: tuple[str, ...] = ()
         for rows in lots:
             columns = columns or tuple(rows.cells)
-            yield _table(columns, rows, self._answers(rows.file, dataset) if rows.file else [], self._interval)
+            yield _table(
+                columns, rows, self._answers(rows.file, dataset) if rows.file else [], self._interval
+            )
 
     def _answers(self, file: GraphFile, dataset: str | None) -> list[Scored]:
         """In the order of the runs."""

@@ -25,11 +25,12 @@ _STEREO = ("R", "S", "E", "Z")
 _CIP_STEPS = 1_250_000
 """RDKit's suggested bound, about a second, for the few symmetric cages on which labelling has no end."""
 _BOND_TYPES = ("SINGLE", "DOUBLE", "TRIPLE", "AROMATIC")
+_NOT_PLAIN = re.compile(r"[^!-~]|[@/\\|]|\[\d*[H#]")
 
 
 def parse_smiles(text: str) -> Graph:
     """Each property is mapped over all the atoms at once: RDKit's own iterators cost more than parsing."""
-    molecule, chem = _molecule(text), rdkit()[0]
+    molecule, chem = _plain_molecule(text) or _molecule(text), rdkit()[0]
     atoms = list(map(molecule.GetAtomWithIdx, range(molecule.GetNumAtoms())))
     bonds = list(map(molecule.GetBondWithIdx, range(molecule.GetNumBonds())))
     ends = _asked(bonds, chem.Bond.GetBeginAtomIdx, chem.Bond.GetEndAtomIdx)
@@ -109,6 +110,19 @@ def why_invalid(unchecked: Any) -> str:
     return problems[0].Message().strip() if problems else "its syntax is wrong"
 
 
+def _plain_molecule(text: str) -> Any:
+    """None unless it is valid, and needs neither its hydrogens removed nor its stereochemistry perceived.
+
+    RDKit spends a third of its parsing on those two steps, even where they change nothing.
+    """
+    Chem, rdBase = rdkit()
+    if not 0 < len(text) <= limits.SMILES_CHARACTERS or _NOT_PLAIN.search(text):
+        return None
+    with rdBase.BlockLogs():
+        molecule = Chem.MolFromSmiles(text, sanitize=False)
+        return None if molecule is None or Chem.SanitizeMol(molecule, catchErrors=True) else molecule
+
+
 def _molecule(text: str) -> Any:
     Chem, rdBase = rdkit()
     if len(text) > limits.SMILES_CHARACTERS:
@@ -147,6 +161,8 @@ def _stereo(molecule: Any, atoms: list[Any], bonds: list[Any], text: str) -> Ite
         rdCIPLabeler.AssignCIPLabels(molecule, maxRecursiveIterations=_CIP_STEPS)
     except RuntimeError as error:
         raise BadRow(f"the stereochemistry of {shown(text)} cannot be labelled: {error}") from error
+    # Only a SMILES that marks a centre, or a double bond, has a label on one.
+    atoms, bonds = (atoms if re.search("[@|]", text) else []), (bonds if re.search(r"[/\\|]", text) else [])
     owners = [(atom, [atom.GetIdx()]) for atom in atoms if atom.HasProp("_CIPCode")]
     owners += [(b, [b.GetBeginAtomIdx(), b.GetEndAtomIdx()]) for b in bonds if b.HasProp("_CIPCode")]
     for item, positions in owners:
