@@ -4,6 +4,8 @@
 made relative. The labels are generated. PINAT's smallest model takes 2 MB, so its folder has none.
 `packed` is `gnnswap pack` of the other folders. `format-2` has a model of heavy-tailed labels.
 `format-1-integers`, also by 1994bb2, has a model that read integer feature columns as numbers.
+`format-1-molecules`, by 1994bb2 too, has a model of `inputs/molecules.csv` that saw no stereochemistry.
+`ensemble-1` has ensembles of format 1: the mean of `format-1/gen` and `format-1/pna`, and a refit.
 """
 
 import csv
@@ -19,11 +21,12 @@ import gnnswap
 from gnnswap.model.training_data import training_data
 from gnnswap.results.record import read_record
 from support.integer_graphs import write_integer_graphs
+from support.predictions import held_out, table
 
 HERE = Path(__file__).parent
 FORMAT_1 = HERE / "format-1"
 PIPELINES = HERE.parents[1] / "examples/graphs/pipelines.jsonl"
-RUNS = sorted(record.parent for record in HERE.rglob("result.json"))
+RUNS = sorted(record.parent for record in HERE.glob("format-*/**/result.json"))
 HASHES = {
     "autobuild": "bfcfcdf75b76",
     "exec": "fbcf05c554f9",
@@ -69,6 +72,32 @@ def test_a_model_of_format_1_still_reads_integers_as_numbers(cli, settings, tmp_
     assert_predicts_as_stored(cli, run, write_integer_graphs(tmp_path / "integers.pt"))
     dataset = training_data(read_record(run).spec, settings).dataset
     assert (dataset.node_width, dataset.edge_width) == (2, 2)
+
+
+def test_a_model_of_format_1_still_reads_molecules_without_stereochemistry(cli, settings, monkeypatch):
+    pytest.importorskip("rdkit")
+    monkeypatch.chdir(HERE / "inputs")
+    run = HERE / "format-1-molecules"
+    assert_predicts_as_stored(cli, run, "molecules.csv")
+    r, s, e, z = list(by_id(cli("predict", run, "molecules.csv").stdout).values())[:4]
+    assert r == s != e == z
+    dataset = training_data(read_record(run).spec, settings).dataset
+    assert dataset.features.shape[1] == 8
+    assert dataset.columns["group"][:5].tolist() == ["0", "0", "2", "2", "4"]
+
+
+def test_a_stored_ensemble_gives_the_mean_of_its_runs_and_its_stored_interval(cli):
+    gen, pna = (held_out(FORMAT_1 / name)["prediction"] for name in ("gen", "pna"))
+    found = table(cli("predict", HERE / "ensemble-1/mean", PIPELINES)).loc[gen.index]
+    assert found["prediction"].tolist() == pytest.approx(((gen + pna) / 2).tolist(), rel=1e-4)
+    assert (found["high"] - found["prediction"]).tolist() == pytest.approx([6.362542] * 30)
+
+
+def test_a_stored_refit_predicts_as_it_did(cli):
+    result = cli("predict", HERE / "ensemble-1/refit", PIPELINES)
+    first = table(result).loc["p0", ["prediction", "low", "high"]]
+    assert first.tolist() == pytest.approx([13.73770, 5.778025, 21.69737], rel=1e-4)
+    assert "a refit on 150 graphs" in result.stderr
 
 
 def test_a_damaged_model_of_format_1_is_refused(cli, tmp_path):

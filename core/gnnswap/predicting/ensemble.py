@@ -42,9 +42,8 @@ class Evidence:
     """None if the graphs were too few."""
 
     @classmethod
-    def of(cls, runs: Sequence[Record], follow_spread: bool = True) -> "Evidence":
-        held_out = HeldOut.of(runs)
-        return cls(held_out.scores(), len(held_out.labels), held_out.interval(follow_spread))
+    def of(cls, held_out: HeldOut, refits: Sequence[Record] = ()) -> "Evidence":
+        return cls(held_out.scores(), len(held_out.labels), held_out.interval(refits))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -139,7 +138,7 @@ def write_ensemble(members: Sequence[Record], folder: Path) -> Scores:
     """Copy runs of one task into `folder`. Returns the scores of their mean on their held-out graphs."""
     check_one_task(members)
     members = list({member.key: member for member in members}.values())
-    evidence = Evidence.of(members)
+    evidence = Evidence.of(HeldOut.of(members))
     keep(members, folder, evidence)
     return evidence.metrics
 

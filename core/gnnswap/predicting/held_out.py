@@ -40,9 +40,10 @@ class HeldOut:
         truth = Truth(self.labels, self.trained_labels, self.runs[0].data.higher_is_better)
         return truth.score(np.nanmean(self.predictions, axis=0))
 
-    def interval(self, follow_spread: bool = True) -> Interval | None:
-        log = all(run.training.get("log_labels") for run in self.runs)
-        return calibrate(self.trained_labels, self.predictions, log, follow_spread)
+    def interval(self, refits: Sequence[Record] = ()) -> Interval | None:
+        """For the runs themselves, or for their `refits`, which need not spread as the runs did."""
+        log = all(run.training.get("log_labels") for run in (*self.runs, *refits))
+        return calibrate(self.trained_labels, self.predictions, log, follow_spread=not refits)
 
 
 def _table(run: Record) -> dict[_Graph, float]:

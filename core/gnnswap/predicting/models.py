@@ -54,7 +54,7 @@ class Models:
             shown = [f"{name} {scores[name]:.4g}" for name in _SHOWN_METRICS if scores.get(name) is not None]
             sentences.append(
                 f"It is a refit on {trained}, and was never scored. Its interval and its scores "
-                f"({', '.join(shown)}) are those of its recipe, from the "
+                f"({', '.join(shown)}) are those of its recipe, from "
                 f"{counted(len(self.manifest.refit_of), 'run')} that held graphs out."
             )
         if interval is None:

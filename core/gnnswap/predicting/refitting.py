@@ -12,6 +12,7 @@ from gnnswap.plan.request import PlanContext
 from gnnswap.plan.spec import RESULTS_VERSIONS, RunSpec
 from gnnswap.plugins.registry import Registry
 from gnnswap.predicting.ensemble import BEST, Evidence, check_replaceable, keep
+from gnnswap.predicting.held_out import HeldOut
 from gnnswap.predicting.models import Models
 from gnnswap.results.record import LOG, Record
 from gnnswap.results.store import Store, safe_name
@@ -35,8 +36,7 @@ def refit(engine: Engine, models: Models, train_size: int | None, out: Path) -> 
     runs = models.runs
     specs = _refit_specs(models, train_size)
     check_replaceable(out, specs[0])
-    # New models need not spread as the old ones did, so the width must not depend on that.
-    evidence = Evidence.of(runs, follow_spread=False)
+    held_out = HeldOut.of(runs)
     specs = engine.plan(_restaged, specs, models.import_roots)
     engine.say(_forecast(runs, train_size or runs[0].data.graphs or 0))
     outcomes = engine.run(specs, Store(out.resolve().parent).refits())
@@ -45,7 +45,8 @@ def refit(engine: Engine, models: Models, train_size: int | None, out: Path) -> 
             log = f" See {record.path / LOG}" if record.path else ""
             raise GnnswapError(f"The refit of {record} failed, so nothing is kept. {record.error}{log}")
     # A stored run that is reused names the plugin files where they were then.
-    keep([replace(each.record, files=each.spec.files) for each in outcomes], out, evidence, runs)
+    refits = [replace(each.record, files=each.spec.files) for each in outcomes]
+    keep(refits, out, Evidence.of(held_out, refits), runs)
 
 
 def _refit_specs(models: Models, train_size: int | None) -> list[RunSpec]:

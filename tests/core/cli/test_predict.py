@@ -97,7 +97,7 @@ def test_a_file_of_another_encoding_is_refused(cli, run, tmp_path, records, mess
     assert not result.stdout
 
 
-def test_a_row_that_cannot_be_scored_gets_a_blank_and_a_reason(cli, run, tmp_path):
+def test_a_row_that_cannot_be_scored_gets_a_blank_and_a_note(cli, run, tmp_path):
     bad = {
         "'Read' is unseen in training": {**PAIR, "nodes": ["Read", "write"]},
         "leads to no node": {**PAIR, "edges": [[0, 2]]},
@@ -107,18 +107,47 @@ def test_a_row_that_cannot_be_scored_gets_a_blank_and_a_reason(cli, run, tmp_pat
     result = cli("predict", run, write(tmp_path / "new.jsonl", [*bad.values(), PAIR]), "--best-first")
     good, *others = rows(result.stdout)
     alone = by_id(cli("predict", run, write(tmp_path / "one.jsonl", [PAIR])).stdout)
-    assert (good["id"], float(good["prediction"]), good["reason"]) == ("4", pytest.approx(alone["0"]), "")
+    assert (good["id"], float(good["prediction"]), good["note"]) == ("4", pytest.approx(alone["0"]), "")
     for row, reason in zip(others, bad, strict=True):
-        assert reason in row["reason"] and not row["prediction"]
+        assert reason in row["note"] and not row["prediction"]
     assert "new.jsonl, line 3: the graph has a cycle" in result.stderr
+    assert "No prediction for 4 of 5 rows" in result.stderr
 
 
-def test_a_folder_must_name_one_run(cli, tmp_path):
+def test_a_folder_must_hold_a_run_and_the_file_must_exist(cli, run, tmp_path):
     assert "is not a run" in cli("predict", tmp_path, SAMPLE, status=2).stderr
-    for name in ("seed0-a", "seed1-b"):
-        (tmp_path / name).mkdir()
-        (tmp_path / name / "result.json").touch()
-    assert "holds 2 runs" in cli("predict", tmp_path, SAMPLE, status=2).stderr
+    assert "no data file" in cli("predict", run, tmp_path / "none.csv", status=2).stderr
+    assert "Did you mean nb201" in cli("predict", run, "nb2O1", status=2).stderr
+
+
+def test_one_run_gives_an_interval_when_asked(cli, run):
+    found = rows(cli("predict", run, SAMPLE, "--interval").stdout)
+    assert list(found[0]) == ["id", "prediction", "sd", "low", "high", "note"]
+    assert all(float(r["low"]) < float(r["prediction"]) < float(r["high"]) and not r["sd"] for r in found)
+
+
+def test_a_file_of_several_lots_keeps_its_order_and_counts_every_fault(cli, run, tmp_path):
+    records = [chain(2 + n % 5, nodes=["map" if n % 100 else "new"] * (2 + n % 5)) for n in range(4500)]
+    result = cli("predict", run, path := write(tmp_path / "long.jsonl", records))
+    found = rows(result.stdout)
+    assert [row["id"] for row in found] == list(map(str, range(4500)))
+    assert [bool(row["note"]) for row in found] == [n % 100 == 0 for n in range(4500)]
+    first, last = ([float(row["prediction"]) for row in part] for part in (found[1:99], found[4401:4499]))
+    assert last == pytest.approx(first, rel=1e-4) and len(set(first)) > 1
+    assert "And 25 more.\nNo prediction for 45 of 4,500 rows" in result.stderr
+    best = rows(cli("predict", run, path, "--best-first").stdout)
+    assert rows(cli("predict", run, path, "--top", 7).stdout) == best[:7]
+
+
+def test_a_file_that_fails_after_its_first_lot_prints_nothing(cli, run, tmp_path):
+    records = [{"nodes": ["map"], "edges": []}] * 2100 + [{**PAIR, "edge_features": [[1]]}]
+    result = cli("predict", run, write(tmp_path / "long.jsonl", records), status=2)
+    assert "line 2101: its edges have 1 features" in result.stderr and not result.stdout
+
+
+def test_a_file_with_no_graph_at_all_still_gets_its_notes(cli, run, tmp_path):
+    (row,) = rows(cli("predict", run, write(tmp_path / "a.csv", "id,arch\nx,wrong\n"), status=2).stdout)
+    assert (row["id"], row["arch"], row["prediction"]) == ("x", "wrong", "") and "not a NAS" in row["note"]
 
 
 def test_molecules_with_no_bonds_fit_a_model_with_edge_features(cli, train, tmp_path):

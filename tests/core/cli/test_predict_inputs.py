@@ -67,7 +67,7 @@ def test_a_plugin_that_would_ignore_a_feature_refuses_it(cli, tmp_path):
     assert "would ignore --feature" in cli("run", *arguments, *QUICK, status=2).stderr
 
 
-def test_a_condition_that_the_model_does_not_know_gives_a_blank_and_a_reason(cli, run, tmp_path):
+def test_a_condition_that_the_model_does_not_know_gives_a_blank_and_a_note(cli, run, tmp_path):
     cases = {
         "": {},
         "gas has no value": {"gas": ""},
@@ -80,7 +80,7 @@ def test_a_condition_that_the_model_does_not_know_gives_a_blank_and_a_reason(cli
     records = [chain(3, **{"heat": "300 K", "gas": "air", "bar": 1, **change}) for change in cases.values()]
     found = rows(cli("predict", run, write(tmp_path / "new.jsonl", records)).stdout)
     for row, cause in zip(found, cases, strict=True):
-        assert cause in row["reason"]
+        assert cause in row["note"]
         assert bool(row["prediction"]) == (not cause)
 
 
@@ -104,7 +104,7 @@ def test_integer_categories_are_the_models(cli, train, settings, tmp_path):
     assert float(good["prediction"]) == pytest.approx(
         float(rows((run / "predictions.csv").read_text())[1]["prediction"]), rel=1e-4
     )
-    assert [row["reason"].partition(" is unseen in training")[0] for row in bad] == [
+    assert [row["note"].partition(" is unseen in training")[0] for row in bad] == [
         "the value 9 in column 0 of x",
         "the value 80 in column 0 of x",
         "the value 3 in column 0 of edge_attr",
