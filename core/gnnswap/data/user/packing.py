@@ -165,9 +165,12 @@ class _Checker:
         graph = row.graph
         nodes = len(graph.labels) or (0 if graph.features is None else len(graph.features))
         check_node_count(nodes)
-        _check_edges(graph.edges, nodes)
-        width = _width(graph.features, "node", nodes)
-        edge_width = _width(graph.edge_features, "edge", len(graph.edges))
+        if row.spelt_as == "smiles":  # RDKit made these, and checking them is a tenth of reading
+            width, edge_width = graph.features.shape[1], len(graph.edges) and graph.edge_features.shape[1]
+        else:
+            _check_edges(graph.edges, nodes)
+            width = _width(graph.features, "node", nodes)
+            edge_width = _width(graph.edge_features, "edge", len(graph.edges))
         if not (width or graph.labels):
             raise BadRow("its nodes have neither labels nor features.")
         of_nodes, of_edges = (f" ({names})" if names else "" for names in row.attributes)
