@@ -44,9 +44,13 @@ def refit(engine: Engine, models: Models, train_size: int | None, out: Path) -> 
         if not record.ok:
             log = f" See {record.path / LOG}" if record.path else ""
             raise GnnswapError(f"The refit of {record} failed, so nothing is kept. {record.error}{log}")
-    # A stored run that is reused names the plugin files where they were then.
-    refits = [replace(each.record, files=each.spec.files) for each in outcomes]
+    refits = [_with_files(each.record, each.spec.files) for each in outcomes]
     keep(refits, out, Evidence.of(held_out, refits), runs)
+
+
+def _with_files(record: Record, files: tuple[str, ...]) -> Record:
+    """A stored refit that is reused names the plugin files where they were then, and they may have moved."""
+    return replace(record, files=files) if len(files) == len(record.files) else record
 
 
 def _refit_specs(models: Models, train_size: int | None) -> list[RunSpec]:
@@ -83,7 +87,7 @@ def _restaged(context: PlanContext, specs: Sequence[RunSpec], import_roots: Sequ
         registry, origin = Registry(spec.files), spec.provenance
         info = registry.host(spec.plugin).info
         if (origin.results_version, origin.plugin_results_version) != (
-            RESULTS_VERSIONS["refit"],
+            RESULTS_VERSIONS["regression"],
             info.results_version,
         ):
             raise InputError(
@@ -91,7 +95,12 @@ def _restaged(context: PlanContext, specs: Sequence[RunSpec], import_roots: Sequ
                 "would not describe a refit. Train it again with `gnnswap run` or `gnnswap select`."
             )
         machine = context.machine(info.memory_mb)
-        origin = replace(origin, versions=machine.versions, device=machine.device)
+        origin = replace(
+            origin,
+            results_version=RESULTS_VERSIONS["refit"],
+            versions=machine.versions,
+            device=machine.device,
+        )
         planned.append(replace(spec, provenance=origin, modules=registry.modules, memory_mb=info.memory_mb))
     staged = training_data(specs[0], context.settings).write(context.folder)
     return [replace(spec, staged_data=staged) for spec in planned]
