@@ -98,12 +98,17 @@ def plan_tuning(
     start = {name: current[name] for name in ranges}
     always = {"lr", *search.ranges} & ranges.keys() or set(ranges)
     drawn = _draw(ranges, start, always, search.count - 1)
+    # A declared list is a choice among kinds, such as one head or several, and so has no edge.
+    widenable = {name for name, span in ranges.items() if span.continuous or name in search.ranges}
     return Tuning(
         count=search.count,
         metric=search.metric,
         ranges=texts,
         given=dict(search.ranges),
-        candidates=_candidates(ranges, [start, *drawn]),
+        candidates=tuple(
+            replace(each, at_edge=tuple(name for name in each.at_edge if name in widenable))
+            for each in _candidates(ranges, [start, *drawn])
+        ),
     )
 
 

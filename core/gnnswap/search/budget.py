@@ -69,7 +69,7 @@ class Pace:
 class Effort:
     candidates: int
     rounds: Sequence[Round]
-    """A round's `arms` counts the layers that go into it beside `upstream`, each with two candidates."""
+    """A round's `arms` counts the layers that go into it beside `upstream`."""
     seeds: int
     epochs: float = 1.0
     """The share of the recipe's epochs that a full run gets."""
@@ -78,7 +78,7 @@ class Effort:
         total = 0.0
         for round in self.rounds:
             arms = (
-                min(round.arms + 1, layers) * min(self.candidates, 2)
+                min(round.arms + 1, layers) * min(self.candidates, recipes_in(round))
                 if round.arms
                 else layers * self.candidates
             )
@@ -92,6 +92,11 @@ class Effort:
         return replace(pace, overhead_seconds=SCORING * pace.overhead_seconds).seconds(
             2 * self.seeds, self.epochs
         )
+
+
+def recipes_in(round: Round) -> int:
+    """For each layer. The first round favours what learns fast, so the next also has the host's recipe."""
+    return 2 if round.share < 1 else 1
 
 
 def choose_effort(pace: Pace, layers: int, candidates: int, seconds: float) -> Effort:

@@ -12,7 +12,7 @@ from gnnswap.layers.info import UPSTREAM
 from gnnswap.plan.spec import RunSpec
 from gnnswap.results.record import Record
 from gnnswap.results.store import Store
-from gnnswap.search.budget import SCORING, Effort, Limits, Pace, choose_effort, clock
+from gnnswap.search.budget import SCORING, Effort, Limits, Pace, choose_effort, clock, recipes_in
 from gnnswap.search.rounds import Arm, Finished, Round, Trials, arms_of, check, outcome, play, ranked
 from gnnswap.text import counted
 
@@ -151,7 +151,7 @@ class Selector:
         return allowed
 
     def _survivors(self, arms: Sequence[Arm], round: Round) -> list[Arm]:
-        """The leading layers and `upstream`, each with its best candidate and the host's own recipe."""
+        """The leading layers and `upstream`, each with its best candidate and then the host's own recipe."""
         allowed = self._allowed(arms)
         leading = [*dict.fromkeys(arm.spec.layer for arm in allowed if arm.spec.layer != UPSTREAM)][
             : round.arms
@@ -161,9 +161,7 @@ class Selector:
             own = [arm for arm in allowed if arm.spec.layer == layer]
             if not own:  # `upstream` is the reference even where it is too slow to be chosen
                 own = [a for a in ranked(arms) if a.spec.layer == layer and a.candidate.score is not None]
-            # Short rounds favour what learns fast. Only the first is so short as to need this safeguard.
-            second = sorted(own[1:], key=lambda arm: arm.index != 0 or round.share == 1)
-            playing += [*own[:1], *second[:1]]
+            playing += [*own[:1], *sorted(own[1:], key=lambda arm: arm.index != 0)][: recipes_in(round)]
         return playing
 
     def _drive(self, steps: Generator[Trials, Finished, _T], reserve: float) -> _T:
