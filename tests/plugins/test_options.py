@@ -19,7 +19,7 @@ SAME_BITS = ("as_published", "speed_off", "threads")
 TESTED_ELSEWHERE = ("checkpoint",)  # the best epoch of a short run is often its last
 # For each plugin: a data set, a tiny recipe, and other values where doubling the recipe's would not do.
 PLUGINS = {
-    "pyg": (PIPELINES, {"epochs": 2, "width": 16, "train_size": 7, "batch_size": 4}, {}),
+    "pyg": (PIPELINES, {"epochs": 2, "width": 16, "train_size": 7, "batch_size": 4}, {"dropout": 0.5}),
     "pinat": (CELLS, {"epochs": 2, "train_size": 7, "batch_size": 3}, {}),
     "autobuild": (PIPELINES, {"epochs": 2, "train_size": 7, "batch_size": 4, "weight_decay": 5.0}, {}),
     "flowerformer": (
@@ -78,7 +78,7 @@ def test_each_option_changes_the_result_or_is_refused(warm, launcher, settings, 
         usual, idle = result(), []
         for option in Registry().host(name).options:
             if option.name not in (*SAME_BITS, *TESTED_ELSEWHERE):
-                value = others.get(option.name, other_value(option, usual.recipe[option.name]))
+                value = others.get(option.name, other_value(option, usual.recipe.get(option.name, 1)))
                 changed = result(**{option.name: value})
                 if changed and (changed.checksums, changed.metrics) == (usual.checksums, usual.metrics):
                     idle.append(option.name)

@@ -45,8 +45,8 @@ class Host:
     swap: Swap
 
     def load_data(self, dataset: Dataset) -> Prepared:
-        if (seed := self.run.recipe.get("split_seed")) is not None:
-            split = self._with(seed, split_seed=None).load_data(dataset).split
+        if (seed := self.run.recipe.get("split_seed", -1)) >= 0:
+            split = self._with(seed, split_seed=-1).load_data(dataset).split
             return self.following_column().load_data(with_split(dataset, split))
         seed_everything(self.run.seed)
         data = self.plugin.call(hookspecs.load_data, self.run, dataset)
@@ -58,7 +58,7 @@ class Host:
 
     def following_column(self) -> "Host":
         """The host that trains on all the graphs that a split column marks for it."""
-        return self._with(self.run.seed, split_seed=None, train_size=1.0)
+        return self._with(self.run.seed, split_seed=-1, train_size=1.0)
 
     def _with(self, seed: int, **recipe: Any) -> "Host":
         run = dataclasses.replace(self.run, seed=seed, recipe={**self.run.recipe, **recipe})

@@ -24,7 +24,8 @@ def test_a_constant_model_has_no_rank_metrics_and_copies_get_one_prediction(trai
     rows = [
         {"nodes": ["n"] * len(g), "edges": list(g.to_directed().edges), "y": nx.diameter(g)} for g in graphs
     ]
-    layers = ("--layer", "sage", "--layer", "gat", "--layer", "gin")
+    # The default readout also sums, and so would see the number of nodes.
+    layers = ("--layer", "sage", "--layer", "gat", "--layer", "gin", "--set", "pooling=mean")
     *constant, gin = train(
         "--dataset", write(tmp_path / "g.jsonl", rows), *layers, "--epochs", 10, "--out", tmp_path
     )
