@@ -101,10 +101,11 @@ def recipes_in(round: Round) -> int:
 
 def choose_effort(pace: Pace, layers: int, candidates: int, seconds: float) -> Effort:
     """The most that fits. The search is cut first, then the seeds, and the epochs of the models last."""
-    first, fewer = Round(1 / 9, 1), min(candidates, 2)
+    first, second, fewer = Round(1 / 9, 1), Round(1 / 3, 2, 5), min(candidates, 2)
     efforts = [
-        Effort(candidates, (first, Round(1 / 3, 2, 5), Round(1, 2, 2)), 5),
-        Effort(candidates, (first, Round(1 / 3, 2, 4)), 5),
+        # A round at full length adds about a fifth to the cost, so only a wider search gets one.
+        *([Effort(candidates, (first, second, Round(1, 2, 2)), 5)] if candidates > CANDIDATES else []),
+        Effort(candidates, (first, second), 5),
         Effort(candidates, (first, Round(1 / 3, 1, 3)), 4),
         Effort(fewer, (first, Round(1 / 3, 1, 2)), 3),
         least := Effort(1, (first,), 3),

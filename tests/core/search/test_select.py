@@ -93,7 +93,7 @@ def test_a_layer_that_is_too_slow_is_not_chosen(cli, answers):
 
 def test_more_time_never_buys_less_and_each_plan_fits():
     pace = Pace(epoch_seconds=1, overhead_seconds=1, epochs=100, folds=2, trained_share=0.75, slots=2)
-    budgets = (60, 200, 600, 1000, math.inf)
+    budgets = (60, 200, 500, 800, math.inf)
     efforts = [choose_effort(pace, 12, 4, seconds) for seconds in budgets]
     needed = [effort.search_seconds(pace, 12) + effort.confirm_seconds(pace) for effort in efforts]
     assert needed == sorted(set(needed)) and all(map(float.__le__, needed, map(float, budgets)))
