@@ -15,7 +15,8 @@ OPTIONS = (
     TrainSize(help="training graphs: a count, or a fraction of the 90% that are not held out"),
     Option("epochs", 200, "passes over the training set", minimum=1),
     Option("batch_size", 128, "graphs in a training step, which the rank loss ranks together", minimum=2),
-    Option("lr", 1e-4, "AdamW's learning rate", minimum=0, search="3e-5..3e-2"),
+    # Above 1e-2 short trials still do well, but full runs often collapse to a constant.
+    Option("lr", 1e-4, "AdamW's learning rate", minimum=0, search="3e-4..1e-2"),
     Option("weight_decay", 1e-5, "AdamW's weight decay", minimum=0),
     Option("corr_lambda", 1.0, "weight of the hop-level rank loss beside the MSE", minimum=0),
     Option("norm", 1, "the vector norm that the rank loss ranks", (1, 2)),

@@ -136,7 +136,7 @@ def _against_upstream(findings: Findings, contest: Comparison, chosen: str) -> I
         yield f"So a gain of up to {gain_of(findings, contest)['high']:.2g} can still be hiding."
     else:
         yield f"The gain of {layer} over {tuned}, is {_size(findings, contest)}."
-        yield "There are too few seeds or test sets to test that."
+        yield "Too few seeds or test sets have a score to test that."
 
 
 def _models(findings: Findings, layer: str) -> str:

@@ -39,6 +39,7 @@ def select_from(
     if not members:
         causes = (record.error for record in findings.task.layers.get(layer, ()))
         raise GnnswapError(f"{layer} won the search, but has no model. {next(causes, 'The budget ran out.')}")
+    members = [record for record in members if not record.undefined_because] or members  # those not constant
     scores = write_ensemble(members, out / BEST)
     contest = versus(findings, layer, UPSTREAM)
     trained = members[0].spec.as_trained()

@@ -1,6 +1,7 @@
 import json
 import math
 import shlex
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -133,3 +134,14 @@ def test_a_round_that_the_budget_cuts_short_does_not_decide(warm, settings, tmp_
     assert {arm.candidate.round for arm in found.arms} == {1}
     assert found.winner.candidate.score == min(arm.candidate.score for arm in found.arms)
     assert selector.cuts == ["some runs were dropped"]
+
+
+def test_a_model_that_collapsed_is_left_out_of_the_ensemble(cli, answers, tmp_path):
+    out = Path(answers[0]["path"]).parent
+    copy = shutil.copytree(out, tmp_path / "out")
+    name = min(Path(answers[0]["path"]).glob("seed*")).name
+    (file,) = copy.glob(f"tunable/*/*/{name}/result.json")
+    file.write_text(json.dumps({**json.loads(file.read_text()), "undefined_because": "it is constant"}))
+    cli("select", *QUICK, "--dataset", out.with_suffix(".jsonl"), "--out", copy)
+    kept = [folder.name for folder in (copy / "best").glob("seed*")]
+    assert len(kept) == 4 and name not in kept
