@@ -1,4 +1,5 @@
 import csv
+import dataclasses
 import json
 import signal
 from pathlib import Path
@@ -176,3 +177,14 @@ def test_the_wrapped_repositories_tune(train, tmp_path, plugin, arguments):
 )
 def test_a_bad_search_is_refused(cli, tmp_path, arguments, message):
     assert message in cli("run", *PLUGIN, "--layer", "gat", "--out", tmp_path, *arguments, status=2).stderr
+
+
+@pytest.mark.checkout("qua2sedimo")
+def test_qua2sedimo_tunes(train, launcher, settings, tmp_path):
+    launcher.call("support.qua_caches:write_caches", dataclasses.replace(settings, data=tmp_path))
+    task = ("--plugin", "qua2sedimo", "--dataset", "dit", "--data", tmp_path, "--set", "width=8")
+    (record,) = train(
+        *task, "--layer", "sage", "--tune", 2, "--search", "lr=0.01", "--metric", "mae", "--epochs", 3
+    )
+    scores = [each["score"] for each in record["tuning"]["candidates"]]
+    assert None not in scores and len(set(scores)) == 2
