@@ -1,6 +1,7 @@
 """`--feature`: numbers and categories beside a graph, appended to the features of each of its nodes."""
 
 import difflib
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -16,6 +17,7 @@ from gnnswap.data.user.rows import as_name, is_blank, shown
 from gnnswap.errors import InputError
 from gnnswap.text import listed
 
+_SMILES = re.compile(r"(\[[^]]+]|Cl|Br|[BCNOPSFIbcnops\d=#()%./\\-])+")
 _NO_CATEGORY = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null")
 """Fewer than for a number: `none` is a fair solvent, and `Na` a fair ion."""
 
@@ -39,12 +41,13 @@ def check_number(cell: object, name: str) -> None:
 
 
 def read_category(cell: object, name: str) -> str:
-    """Case matters, as it does in a solvent's SMILES. Only true and false may be in any case."""
+    """Case does not matter in a word. It does in a symbol or a SMILES: Co and CO, c1ccccc1 and C1CCCCC1."""
     if is_blank(cell) or str(cell).strip() in _NO_CATEGORY:
         raise _blank(name)
     spelt = isinstance(cell, bool) or (isinstance(cell, float) and not cell.is_integer())
     category = as_name(str(cell) if spelt else cell, f"the feature {name}")
-    return category.lower() if category.lower() in ("true", "false") else category
+    is_word = len(category) > 2 and not _SMILES.fullmatch(category)
+    return category.casefold() if is_word else category
 
 
 def _blank(name: str) -> BadRow:

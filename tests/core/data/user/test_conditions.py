@@ -3,6 +3,7 @@ import pytest
 import gnnswap
 from gnnswap.data.columns import Column
 from gnnswap.data.info import FileOptions
+from gnnswap.data.user.conditions import read_category
 from gnnswap.data.user.describe import describe_file
 from gnnswap.data.user.notes import file_notes
 from gnnswap.errors import InputError
@@ -123,3 +124,14 @@ def test_load_dataset_refuses_options_that_it_would_ignore(tmp_path):
         gnnswap.load_dataset(runs(tmp_path), feature="heat")
     with pytest.raises(InputError, match="a data file of your own"):
         gnnswap.load_dataset("nb201", skip_faulty=True)
+
+
+def test_case_matters_in_symbols_and_smiles_but_not_in_words():
+    cells = ("Water", "water", "DMSO", "dmso", "Co", "CO", "c1ccccc1", "C1CCCCC1")
+    assert [read_category(cell, "solvent") for cell in cells] == [
+        "water",
+        "water",
+        "dmso",
+        "dmso",
+        *cells[4:],
+    ]
