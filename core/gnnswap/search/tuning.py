@@ -33,12 +33,12 @@ def run_specs(engine: Engine, specs: Sequence[RunSpec], store: Store, force: boo
 
 
 def rounds(candidates: int) -> list[Round]:
-    """Eight candidates take 2.9 times the epochs of one run or less, on three quarters of its graphs."""
+    """Eight candidates take at most 2.9 times the epochs of one run, on three quarters of its graphs."""
     if candidates <= _KEPT:
-        return [Round(1 / 3, 3)] if candidates > 1 else []
+        return [Round(1 / 3, 2)] if candidates > 1 else []
     second = math.ceil(candidates / _KEPT)
     last = [Round(1, 3, math.ceil(second / _KEPT))] if second > _KEPT else []
-    return [Round(1 / 9, 1), Round(1 / 3, 3, second), *last]
+    return [Round(1 / 9, 1), Round(1 / 3, 2, second), *last]
 
 
 def tune(spec: RunSpec) -> Generator[Trials, Finished, Tuning]:

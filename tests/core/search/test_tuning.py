@@ -54,7 +54,7 @@ def test_candidates_see_only_the_training_graphs(train, tmp_path):
     with Path(record["path"], "predictions.csv").open() as stream:
         held_out = {row["id"] for row in csv.DictReader(stream)}
     trials = [seen for seen in starts(tmp_path).values() if seen["epochs"] < 9]
-    assert len(trials) == 4 + 2 * 3
+    assert len(trials) == 4 + 2 * 2
     assert {(len(seen["all"]), len(seen["train"])) for seen in trials} == {(40, 30)}
     assert not held_out & {name for seen in trials for name in seen["all"]}
 
