@@ -64,6 +64,11 @@ def ranked(arms: Sequence[Arm]) -> list[Arm]:
     return sorted(arms, key=lambda arm: arm.standing)
 
 
+def with_scores(arms: Sequence[Arm]) -> list[Arm]:
+    """The arms that have a score, from best to worst."""
+    return [arm for arm in ranked(arms) if arm.candidate.score is not None]
+
+
 def play(arms: Sequence[Arm], playing: Sequence[Arm], round: Round) -> Generator[Trials, Finished, list[Arm]]:
     """Yields the trials to run, and returns `arms` with the new scores of those `playing`."""
     number = 1 + max(arm.candidate.round for arm in arms)
@@ -77,12 +82,11 @@ def play(arms: Sequence[Arm], playing: Sequence[Arm], round: Round) -> Generator
     folds = max(arm.folds for arm in arms)
     records = dict((yield [trial for arm in playing for trial in trials(arm, folds or 1)]))
     check(records)
-    if (
-        not folds
-        and (folds := max((each.training["folds"] for each in records.values()), default=1)) > 1 < round.folds
-    ):
-        records |= yield [trial for arm in playing for trial in trials(arm, folds)[1:]]
-        check(records)
+    if not folds:  # the first trials have only now found out how many there are
+        folds = max((each.training["folds"] for each in records.values()), default=1)
+        if min(folds, round.folds) > 1:
+            records |= yield [trial for arm in playing for trial in trials(arm, folds)[1:]]
+            check(records)
     played = {}
     for arm in playing:
         if all(trial.key in records for trial in trials(arm, folds)):
@@ -107,12 +111,15 @@ def check(records: Finished) -> None:
     scored: dict[str, str | None] = {}
     for record in records.values():
         if not record.ok:
-            log = f" See {record.path / LOG}" if record.path else ""
-            raise GnnswapError(f"A candidate could not be run. {record.error}{log}")
+            raise GnnswapError(f"A candidate could not be run. {record.error}{see_log(record)}")
         if scored.setdefault(record.task_type, record.split.test_set) != record.split.test_set:
             raise GnnswapError(
                 "The candidates have different splits. Do not search an option that decides them."
             )
+
+
+def see_log(record: Record) -> str:
+    return f" See {record.path / LOG}" if record.path else ""
 
 
 def _scored(arm: Arm, records: Sequence[Record], number: int, folds: int) -> Arm:

@@ -14,7 +14,7 @@ from gnnswap.plan.spec import RunSpec
 from gnnswap.plan.tuning import shown
 from gnnswap.results.record import LOG, Measured, Record, make_record, write_record
 from gnnswap.results.store import Store
-from gnnswap.search.rounds import Arm, arms_of, outcome, ranked
+from gnnswap.search.rounds import Arm, arms_of, outcome, ranked, see_log
 
 Planned = tuple[RunSpec, Sequence[RunSpec]]
 """A tuned run, and a run for each of its candidates."""
@@ -110,7 +110,7 @@ def _best(
         if not record.training:  # the script had no say in how it ended
             raise GnnswapError(
                 f"Nothing was chosen, as a candidate could not be run: {candidate}. {record.error}"
-                f"{_log(record)}\nRepeat the command. The other candidates are kept."
+                f"{see_log(record)}\nRepeat the command. The other candidates are kept."
             )
     arms = [_scored_arm(arm, record) for arm, (_, record) in zip(arms_of(spec), tried, strict=True)]
     best = ranked(arms)[0]
@@ -147,7 +147,7 @@ def _no_score(spec: RunSpec, tried: Sequence[tuple[RunSpec, Record]]) -> Gnnswap
     assert spec.tuning
     error = HopelessScript if all(hopeless(*pair) for pair in tried) else GnnswapError
     first, values = tried[0][1], shown(spec.tuning.candidates[0].values)
-    return error(f"No candidate has a {spec.tuning.metric}. With {values}: {first.error}{_log(first)}")
+    return error(f"No candidate has a {spec.tuning.metric}. With {values}: {first.error}{see_log(first)}")
 
 
 def _joined_world(records: Sequence[Record]) -> dict[str, Any]:
@@ -168,7 +168,3 @@ def _verdict(record: Record) -> str:
     return f"chose {shown(record.tuning.chosen)}" + (
         f". {failed} of {record.tuning.count} failed" * bool(failed)
     )
-
-
-def _log(record: Record) -> str:
-    return f" See {record.path / LOG}" if record.path else ""

@@ -13,7 +13,7 @@ from gnnswap.plan.spec import RunSpec
 from gnnswap.results.record import Record
 from gnnswap.results.store import Store
 from gnnswap.search.budget import SCORING, Effort, Limits, Pace, choose_effort, clock, recipes_in
-from gnnswap.search.rounds import Arm, Finished, Round, Trials, arms_of, check, outcome, play, ranked
+from gnnswap.search.rounds import Arm, Finished, Round, Trials, arms_of, check, outcome, play, with_scores
 from gnnswap.text import counted
 
 CONTROL = "mlp"
@@ -41,8 +41,7 @@ class Found:
         return [self.winner, rival] if rival else [self.winner]
 
     def best_of(self, layer: str) -> Arm | None:
-        usable = (arm for arm in ranked(self.arms) if arm.candidate.score is not None)
-        return next((arm for arm in usable if arm.spec.layer == layer), None)
+        return next((arm for arm in with_scores(self.arms) if arm.spec.layer == layer), None)
 
 
 class Selector:
@@ -139,7 +138,7 @@ class Selector:
 
     def _allowed(self, arms: Sequence[Arm]) -> list[Arm]:
         """From best to worst, the arms that have a score and are fast enough."""
-        if not (scored := [arm for arm in ranked(arms) if arm.candidate.score is not None]):
+        if not (scored := with_scores(arms)):
             cause = next(filter(None, (arm.candidate.error for arm in arms)), "The budget ran out.")
             raise GnnswapError(f"No candidate has a validation score. {cause}")
         if not (allowed := [arm for arm in scored if (arm.latency_ms or 0) <= self._limits.latency_ms]):
@@ -160,7 +159,7 @@ class Selector:
         for layer in (UPSTREAM, *leading):
             own = [arm for arm in allowed if arm.spec.layer == layer]
             if not own:  # `upstream` is the reference even where it is too slow to be chosen
-                own = [a for a in ranked(arms) if a.spec.layer == layer and a.candidate.score is not None]
+                own = [arm for arm in with_scores(arms) if arm.spec.layer == layer]
             playing += [*own[:1], *sorted(own[1:], key=lambda arm: arm.index != 0)][: recipes_in(round)]
         return playing
 

@@ -11,7 +11,7 @@ from gnnswap.plan.spec import RunSpec
 from gnnswap.plan.tuning import Tuning, shown
 from gnnswap.results.record import Record, make_record
 from gnnswap.results.store import Store
-from gnnswap.search.rounds import Finished, Round, Trials, arms_of, outcome, play, ranked
+from gnnswap.search.rounds import Finished, Round, Trials, arms_of, outcome, play, ranked, with_scores
 
 _KEPT = 3
 """One in this many candidates goes on to the next round."""
@@ -47,7 +47,7 @@ def tune(spec: RunSpec) -> Generator[Trials, Finished, Tuning]:
         playing = arms
         if round.arms:
             # Short rounds favour what learns fast, so the host's own recipe has a place in every round.
-            usable = [arm for arm in ranked(arms) if arm.candidate.score is not None] or arms
+            usable = with_scores(arms) or arms
             playing = sorted(usable, key=lambda arm: arm.index != 0)[: round.arms]
         arms = yield from play(arms, playing, round)
     return outcome(arms, ranked(arms)[0])
