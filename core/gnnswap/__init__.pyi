@@ -48,7 +48,9 @@ from .plugins.references import Measurement as Measurement
 from .plugins.references import Parity as Parity
 from .plugins.references import Published as Published
 from .plugins.speed import FUSED_ADAM as FUSED_ADAM
+from .plugins.speed import JOINED_ADAM as JOINED_ADAM
 from .plugins.speed import KEEP_MEMORY as KEEP_MEMORY
+from .plugins.speed import NORMALISE_ONCE as NORMALISE_ONCE
 from .plugins.speed import SpeedPatch as SpeedPatch
 from .predicting.loaded import LoadedPredictor as LoadedPredictor
 from .predicting.loaded import load_predictor as load_predictor

@@ -31,7 +31,8 @@ def skip_undefined_correlations() -> Iterator[Counter[str]]:
     correlate, counts = diff_srcc.t_corrcoef, Counter(undefined_correlations=0)
 
     def guarded(labels: Tensor, ranks: Tensor) -> Tensor | float:
-        if labels.min() == labels.max() or ranks.min() >= (1 - _ROUNDING) * ranks.max():
+        labelled, ranked = labels.numpy(force=True), ranks.numpy(force=True)
+        if labelled.min() == labelled.max() or ranked.min() >= (1 - _ROUNDING) * ranked.max():
             counts["undefined_correlations"] += 1
             return 0.0
         return correlate(labels, ranks)

@@ -18,25 +18,25 @@ def soft_rank(values: Tensor, regularization: str = "l2", regularization_strengt
     """Ascending ranks from 1 for each row of `values`, which tend to the true ranks as strength falls."""
     if regularization != "l2":
         raise GnnswapError(f"The stand-in for torchsort has no {regularization!r} regularisation, only 'l2'.")
-    return torch.stack([_Projection.apply(row) for row in values / regularization_strength])
+    return _Projection.apply(values, regularization_strength)
 
 
 class _Projection(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, scores: Tensor) -> Tensor:
-        points = scores.detach().cpu().double().numpy()
-        order = np.argsort(-points, kind="stable")
-        fit = isotonic_regression(points[order] - np.arange(len(points), 0, -1), increasing=False)
-        sizes = np.diff(fit.blocks)
-        ranks, block = np.empty_like(points), np.empty_like(order)
-        ranks[order] = points[order] - fit.x
-        block[order] = np.repeat(np.arange(len(sizes)), sizes)
-        ctx.block, ctx.sizes = block, sizes
+    def forward(ctx: Any, scores: Tensor, strength: float) -> Tensor:
+        points = (scores.numpy(force=True) / strength).astype(float)
+        ranks, ctx.blocks, ctx.strength = np.empty_like(points), np.empty(points.shape, int), strength
+        for row, rank, block in zip(points, ranks, ctx.blocks, strict=True):
+            order = (-row).argsort(kind="stable")
+            fit = isotonic_regression(row[order] - np.arange(len(row), 0, -1), increasing=False)
+            rank[order] = row[order] - fit.x
+            block[order] = fit.blocks.searchsorted(np.arange(len(row)), "right") - 1
         return torch.from_numpy(ranks).to(scores)
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> Tensor:
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
         # Within a pooled block the fit is the block's mean, so the Jacobian centres each block.
-        flat = gradient.cpu().double().numpy()
-        means = np.bincount(ctx.block, flat) / ctx.sizes
-        return torch.from_numpy(flat - means[ctx.block]).to(gradient)
+        rows = gradient.numpy(force=True).astype(float)
+        for row, block in zip(rows, ctx.blocks, strict=True):
+            row -= (np.bincount(block, row) / np.bincount(block))[block]
+        return torch.from_numpy(rows / ctx.strength).to(gradient), None

@@ -50,10 +50,9 @@ def sweep_step(layer: Any, h: Tensor, h_prev: Tensor, edge_index: Tensor, edge_a
     if layer.original.flow == "target_to_source":
         edge_index = edge_index.flip(0)
     nodes, edges = edge_index.unique(return_inverse=True)
-    x = h[nodes]
-    receivers = edges[1].unique()
-    x[receivers] = h_prev[nodes[receivers]]
-    return h.new_zeros(h.shape).index_copy(0, nodes, layer(x, edges, None, None))
+    receives = nodes.new_zeros(len(nodes), 1).index_fill_(0, edges[1], 1).bool()
+    x = h_prev.index_select(0, nodes).where(receives, h.index_select(0, nodes))
+    return h.new_zeros(h.shape).index_copy_(0, nodes, layer(x, edges, None, None))
 
 
 def whole_layer(layer: Any, *cells: Any) -> Any:

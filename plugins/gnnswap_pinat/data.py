@@ -4,6 +4,7 @@ import contextlib
 import random
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from gnnswap import Dataset, Prepared, Run, Scaling, Split, train_count
 from gnnswap_pinat import nb101, nb201
 from gnnswap_pinat.patches import keep_failed_labels
 from gnnswap_pinat.script import load_script
+from gnnswap_pinat.speed import WIRINGS_ONCE
 
 _BENCHES = {"nb101": nb101, "nb201": nb201}
 _BENCHMARKS = ("nb101", "nb101-sample", "nb201")
@@ -47,11 +49,16 @@ def prepare(run: Run, dataset: Dataset) -> Prepared:
 
 
 def collate(run: Run, graphs: Dataset) -> dict[str, Any]:
-    served = _serve(run, graphs, np.full(len(graphs), 50.0))
-    batch = default_collate([served[index] for index in range(len(graphs))])
+    by_wiring = run.family == "nb201" and run.uses(WIRINGS_ONCE)
+    batch = nb201.encode_by_wiring(graphs, partial(_encode, run)) if by_wiring else _encode(run, graphs)
     # The model squeezes this one's first dimension, which would break a batch of one graph.
     batch["operations"] = batch["operations"].unsqueeze(0)
     return load_script(run).to_cuda(batch, run.device)
+
+
+def _encode(run: Run, graphs: Dataset) -> dict[str, Any]:
+    served = _serve(run, graphs, np.full(len(graphs), 50.0))
+    return default_collate([served[index] for index in range(len(graphs))])
 
 
 def _serve(run: Run, graphs: Dataset, labels: np.ndarray) -> Any:

@@ -1,10 +1,11 @@
 """NAS-Bench-201 cells, in the file that PINAT's own data set class reads from the working directory."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 
 from gnnswap import Dataset
 
@@ -40,3 +41,19 @@ def serve(graphs: Dataset, labels: np.ndarray, train_target: str) -> Any:
     served = Nb201DatasetPINAT("all", data_type="test", data_set=task_of(train_target))
     served.data_type = "train"
     return served
+
+
+def encode_by_wiring(graphs: Dataset, encode: Callable[[Dataset], dict[str, Any]]) -> dict[str, Any]:
+    """What the model reads of `encode(graphs)`. Apart from its operations, a cell has one of 64 wirings."""
+    from datasets.nb201_converter import NAS_BENCH_201
+
+    codes = np.array([NAS_BENCH_201.index(name) if name in NAS_BENCH_201 else -1 for name in graphs.vocabulary])
+    operations = codes[graphs.codes].reshape(len(graphs), -1)[:, 1:7]
+    absent = operations == NAS_BENCH_201.index("none")
+    _, first, wiring = np.unique(absent @ 2 ** np.arange(6), return_index=True, return_inverse=True)
+    wired, features = encode(graphs.subset(first)), torch.from_numpy(operations.copy())
+    return {
+        **{name: wired[name][wiring] for name in ("num_vertices", "lapla", "edge_num", "edge_index_list")},
+        "features": features,
+        "operations": torch.eye(len(NAS_BENCH_201))[features],
+    }

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import gnnswap
-from gnnswap import FUSED_ADAM, KEEP_MEMORY, InputError, Option, PluginInfo, Preset, Seam, Slot, hookimpl
+from gnnswap import FUSED_ADAM, KEEP_MEMORY, NORMALISE_ONCE, InputError, Option, PluginInfo, Preset, Seam, Slot, hookimpl
 
 if TYPE_CHECKING:
     from torch import nn
@@ -74,7 +74,7 @@ def describe() -> PluginInfo:
             "programs": Preset(recipe={"train_size": 200}),
         },
         file_recipe={"loss": "labels"},
-        speed_patches=(KEEP_MEMORY, replace(FUSED_ADAM, fast=False)),
+        speed_patches=(KEEP_MEMORY, NORMALISE_ONCE, replace(FUSED_ADAM, fast=False)),
         results_version=2,
         memory_mb=700,
     )

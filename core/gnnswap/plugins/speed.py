@@ -63,3 +63,11 @@ KEEP_MEMORY = SpeedPatch("keep-memory", "reuse freed memory between steps; the s
 # Adam turns the rounding noise in a bias before a batch norm into whole steps. So in such a model any other
 # order of operations moves the outputs by 1e-3 within a few epochs, which is past what parity allows.
 FUSED_ADAM = SpeedPatch("fused-adam", "torch's fused Adam kernel; weights within 1e-6 a step", fast=True)
+JOINED_ADAM = SpeedPatch(
+    "joined-adam", "Adam on all the weights at once; the same bits", "gnnswap.model.joined_adam:joining"
+)
+NORMALISE_ONCE = SpeedPatch(
+    "normalise-once",
+    "GCN's edge weights once for a batch, not in every layer; the same bits",
+    "gnnswap.layers.gcn_weights:remembering",
+)
