@@ -7,13 +7,16 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from gnnswap.run_log import cap_log
+
 Progress = Callable[[int, int], None]
 """Takes the steps done and the steps in all."""
 
 _FILE = "progress"
 
 
-def progress_writer() -> Progress:
+def progress_writer(log: Path | None = None) -> Progress:
+    """It also keeps `log` within its cap. The thread that reports progress is the one that prints."""
     path = Path(tempfile.gettempdir()) / _FILE
     last = 0.0
 
@@ -21,7 +24,10 @@ def progress_writer() -> Progress:
         nonlocal last
         if time.monotonic() - last > 0.1 or done == total:
             last = time.monotonic()
-            path.write_text(json.dumps([done, total]))
+            with contextlib.suppress(OSError):  # a full disk
+                path.write_text(json.dumps([done, total]))
+            if log:
+                cap_log(log)
 
     return write
 
