@@ -1,8 +1,13 @@
-"""Where this machine keeps checkouts and data, and whether it may use the network."""
+"""Where this machine keeps checkouts and data, whether it may use the network, and how often runs save."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+from gnnswap.errors import InputError
+
+_SAVE_SECONDS = 120.0
 
 
 @dataclass(frozen=True)
@@ -13,6 +18,8 @@ class Settings:
     cache: Path
     """Downloads and computed data sets."""
     offline: bool
+    save_seconds: float = _SAVE_SECONDS
+    """How long a run trains between two saves of its state."""
 
     @classmethod
     def from_environment(
@@ -27,7 +34,17 @@ class Settings:
             data=_absolute(folder) if folder else None,
             cache=_absolute(env.get("GNNSWAP_CACHE") or user_cache / "gnnswap"),
             offline=offline or env.get("GNNSWAP_OFFLINE", "").lower() not in ("", "0", "false", "no"),
+            save_seconds=_seconds(env.get("GNNSWAP_SAVE_SECONDS") or str(_SAVE_SECONDS)),
         )
+
+
+def _seconds(text: str) -> float:
+    with suppress(ValueError):
+        if float(text) >= 0:
+            return float(text)
+    raise InputError(
+        f"GNNSWAP_SAVE_SECONDS must be a number of seconds, or inf to save nothing, not {text!r}."
+    )
 
 
 def _absolute(path: Path | str) -> Path:

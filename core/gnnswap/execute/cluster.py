@@ -1,4 +1,4 @@
-"""Sending runs to the workers of a Dask scheduler. No disk is shared: inputs and results travel as bytes."""
+"""Sending runs to the workers of a Dask scheduler. Inputs and results travel as bytes."""
 
 import contextlib
 import dataclasses
@@ -36,12 +36,12 @@ _LOOK_SECONDS, _REMINDER_SECONDS = 10, 120
 class Cluster:
     """The driver's side."""
 
-    def __init__(self, address: str, device: str | None, settings: Settings) -> None:
+    def __init__(self, address: str, device: str | None) -> None:
         try:
             self._client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"No Dask scheduler answers at {address}: {error}") from error
-        self._device, self._offline = device, settings.offline
+        self._device = device
         self._reminded = time.monotonic()
         self._topic = f"gnnswap-{uuid.uuid4().hex}"
         self._watching: dict[str, Progress] = {}
@@ -74,9 +74,7 @@ class Cluster:
             inputs[spec.staged_data] = self._staged[spec.staged_data]
         self._watching[spec.key] = progress
         try:
-            files, outcome = self._result(
-                _run_on_worker, spec, inputs, self._device, self._offline, self._topic
-            )
+            files, outcome = self._result(_run_on_worker, spec, inputs, self._device, worker, self._topic)
         finally:
             del self._watching[spec.key]
         for name, content in files.items():
@@ -158,9 +156,9 @@ def _describe_machine(device: str | None) -> Machine:
 
 
 def _run_on_worker(
-    spec: RunSpec, inputs: Mapping[Path, bytes], device: str | None, offline: bool, topic: str
+    spec: RunSpec, inputs: Mapping[Path, bytes], device: str | None, drivers: Worker, topic: str
 ) -> tuple[dict[str, bytes], Measured | GnnswapError]:
-    """The run's files, and what it measured or why it failed."""
+    """The run's files, and what it measured or why it failed. `drivers` has the driver's paths."""
     worker = distributed.get_worker()
     task, last = worker.get_current_task(), 0.0
 
@@ -192,13 +190,20 @@ def _run_on_worker(
             teacher=spec.teacher and local(spec.teacher),
         )
         roots = tuple(str(local(Path(root))) for root in dict.fromkeys(spec.modules.values()))
-        settings = Settings.from_environment(offline=offline)
+        settings = dataclasses.replace(
+            Settings.from_environment(offline=drivers.settings.offline),
+            save_seconds=drivers.settings.save_seconds,
+        )
+        # The draft's name is random, so a worker that sees it shares the results folder with the driver.
+        saved = None
+        with contextlib.suppress(OSError):
+            saved = drivers.saved if drivers.folder.is_dir() else None
         (out := Path(scratch, "out")).mkdir()
         try:
             on_cpu = spec.provenance.device == "cpu"
             devices = ("cpu",) if on_cpu else launcher.call(find_devices, device or "cuda", spec.memory_mb)
             with least_used(devices) as chosen:
-                measured = launcher.run(moved, Worker(chosen, settings, out, roots), progress)
+                measured = launcher.run(moved, Worker(chosen, settings, out, roots, saved), progress)
         except GnnswapError as error:
             return {file.name: file.read_bytes() for file in out.glob(LOG)}, error
         return {

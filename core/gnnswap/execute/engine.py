@@ -23,8 +23,10 @@ from gnnswap.kinds.kind import Worker
 from gnnswap.machine import device_slots, find_devices, free_memory_mb
 from gnnswap.plan.request import PlanContext
 from gnnswap.plan.spec import RunSpec
+from gnnswap.plugins.saves import has_state, take_notes
 from gnnswap.results.record import LOG, Record, make_record, write_record
 from gnnswap.results.store import Store
+from gnnswap.run_log import cap_log
 from gnnswap.settings import Settings
 
 _RETRY_SECONDS = 0.1
@@ -77,9 +79,7 @@ class Engine:
             if self._scheduler:
                 from gnnswap.execute.cluster import Cluster  # needs an extra
 
-                self._cluster = stack.enter_context(
-                    closing(Cluster(self._scheduler, self._device, self._settings))
-                )
+                self._cluster = stack.enter_context(closing(Cluster(self._scheduler, self._device)))
             stack.callback(self._display.close)
             stack.callback(self._closed.set)
             machine = self._cluster.machine() if self._cluster else None
@@ -208,21 +208,41 @@ class Engine:
     def _attempt(self, job: _Job, device: str) -> Outcome:
         spec, store, kind = job.spec, job.store, self._kinds[job.spec.kind]
         finished = kind.stored(spec, store)
-        if finished and not job.force:
+        if job.force:
+            store.drop_saved(spec)
+        elif finished:
+            with suppress(OSError):
+                store.drop_saved(spec)
             return Outcome(spec, finished, reused=True)
         with store.draft(spec) as draft:
-            worker, failure = Worker(device, self._settings, draft), None
+            worker, failure = Worker(device, self._settings, draft, saved=store.saved(spec)), None
             start = self._cluster.run if self._cluster else self._launcher.run
             (draft / LOG).touch()
             try:
-                measured = kind.supervise(partial(start, spec, worker), partial(self._display.update, spec))
+                measured = kind.supervise(partial(start, spec, worker), partial(self._show, job))
                 record = kind.conclude(spec, make_record(spec, measured, draft), draft)
             except (GnnswapError, OSError) as error:
                 record, failure = make_record(spec, str(error)), error
                 for file in set(draft.iterdir()) - {draft / LOG}:
                     shutil.rmtree(file) if file.is_dir() else file.unlink()
+            self._say_notes(job)
             # Neither a stored result nor Ctrl-C becomes a failure.
             if not record.ok and ((finished and finished.ok) or self._closed.is_set()):
                 return Outcome(spec, record, error=failure)
+            cap_log(draft / LOG, keep_whole=kind.scores_from_log and not failure)
             write_record(record, draft)
-            return Outcome(spec, replace(record, path=store.publish(spec, draft)), error=failure)
+            record = replace(record, path=store.publish(spec, draft))
+        if record.ok:
+            with suppress(OSError):
+                store.drop_saved(spec)
+        elif has_state(store.saved(spec)):
+            self.say(f"{spec}: its training is saved. Repeat the command, with no --force, to resume it.")
+        return Outcome(spec, record, error=failure)
+
+    def _show(self, job: _Job, done: int, total: int) -> None:
+        self._say_notes(job)
+        self._display.update(job.spec, done, total)
+
+    def _say_notes(self, job: _Job) -> None:
+        for note in take_notes(job.store.saved(job.spec)):
+            self.say(f"{job.spec}: {note}")

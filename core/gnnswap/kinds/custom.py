@@ -3,7 +3,6 @@
 The core still seeds, swaps and audits. The audit calls `predict` with `Prepared.payload` as the batch.
 """
 
-import time
 from typing import Any
 
 from gnnswap.errors import GnnswapError
@@ -27,9 +26,10 @@ class Custom(RunKind):
 
         model, slots = host.build(data.state, forward, forward)
         audited = audit.audit(model, slots, host.swap, forward, graphs=1)
-        start = time.perf_counter()
-        notes = host.plugin.call(hookspecs.fit, host.run, dataset, data, model)
-        seconds = time.perf_counter() - start
+        with host.run.saves.dropped_on_failure():
+            notes, seconds = host.run.saves.timed(
+                lambda: host.plugin.call(hookspecs.fit, host.run, dataset, data, model)
+            )
         scores = host.plugin.call(hookspecs.compute_metrics, host.run, dataset, data, model, None)
         directions = host.plugin.info.higher_is_better
         if not scores or not scores.keys() <= directions.keys():
@@ -42,6 +42,6 @@ class Custom(RunKind):
             swap=describe_swap(model, slots, host.swap, audited),
             cost=cost_of(host.run.device, seconds),
             split=SplitSummary(len(data.split.train), len(data.split.validation), len(data.split.test)),
-            training=dict(notes or {}),
+            training=notes,
             departures=(*data.departures, *reuse.departures(model)),
         )

@@ -4,15 +4,16 @@ The driver imports every kind, so a kind imports torch only inside the methods t
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gnnswap.errors import GnnswapError
 from gnnswap.machine import installed_versions
 from gnnswap.plan.spec import RESULTS_VERSIONS, RunSpec
-from gnnswap.progress import Progress
-from gnnswap.results.record import Measured, Record
+from gnnswap.plugins.saves import Saves
+from gnnswap.progress import Progress, progress_writer
+from gnnswap.results.record import LOG, Measured, Record
 from gnnswap.results.store import Store
 from gnnswap.settings import Settings
 
@@ -31,9 +32,20 @@ class Worker:
     """An empty folder for the run's files."""
     import_roots: tuple[str, ...] = ()
     """On a cluster: where the copies of the user's local modules are."""
+    saved: Path | None = None
+    """Where the run saves its state. None if the worker cannot see the results folder."""
+
+    def attach(self, host: "Host") -> "Host":
+        """The host that trains here: it saves its state, and keeps its log within the cap."""
+        log = self.folder / LOG
+        saves = Saves(self.saved, self.settings.save_seconds, log)
+        return replace(host, run=replace(host.run, saves=saves, progress=progress_writer(log)))
 
 
 class RunKind:
+    scores_from_log = False
+    """Whether scores are read from what a run prints, so that all of it must be kept."""
+
     def run(self, spec: RunSpec, worker: Worker) -> Measured:
         """Do the run, in a worker process of its own."""
         raise NotImplementedError
@@ -49,7 +61,8 @@ class RunKind:
         from gnnswap.plan.staging import read_staged
 
         check_versions(spec)
-        return self.open_host(spec, worker.device, worker.settings), read_staged(spec.staged_data).dataset
+        host = worker.attach(self.open_host(spec, worker.device, worker.settings))
+        return host, read_staged(spec.staged_data).dataset
 
     def stored(self, spec: RunSpec, store: Store) -> Record | None:
         """In the driver: the stored run that makes running `spec` needless."""

@@ -24,7 +24,7 @@ class ReferenceRun(RunKind):
         from gnnswap.model.metrics import finite_or_none
         from gnnswap.model.training import train
 
-        host, dataset = self.start(spec, worker)
+        host, dataset = self.start(spec, replace(worker, saved=None))  # both sides train in one go
         start = time.perf_counter()
         assert spec.reference
         name, side = spec.reference

@@ -66,5 +66,6 @@ class Trial(RunKind):
             known,
             metrics=trained.validation_scores(graphs, inner.test),
             higher_is_better=dict(METRICS),
+            training=known.training | host.run.saves.notes(),
             cost=cost_of(host.run.device, trained.seconds, latency),
         )

@@ -42,7 +42,8 @@ def default_fit(host: Host, dataset: Dataset, data: Prepared, model: nn.Module) 
     steps = len(graphs) / (loop.batch_size or run.recipe["batch_size"])
     frozen_from = max(loop.freeze_norms * epochs, _SETTLING_STEPS / steps)
     model.train()
-    for epoch in minimise(run, optimiser, loss, len(graphs), 2, loop):  # batch norm needs two rows
+    fewest = 2  # batch norm needs two rows
+    for epoch in minimise(run, model, optimiser, loss, len(graphs), fewest, loop, checkpoints.kept):
         if epoch == epochs or epoch % math.ceil(epochs / _CHECKPOINTS) == 0:
             checkpoints.consider(model, epoch)
         model.train()
@@ -62,16 +63,18 @@ def training_goal(run: Run, graphs: Dataset, scaling: Scaling | None) -> Tensor:
 
 def minimise(
     run: Run,
+    model: nn.Module,
     optimiser: torch.optim.Optimizer,
     loss: Callable[[np.ndarray], Tensor],
     graphs: int,
     fewest: int,
     loop: Loop,
+    *others: Any,
 ) -> Iterator[int]:
     """Train on shuffled batches of positions, and yield each epoch's number when it ends.
 
     A last batch of under `fewest` joins the one before it. So does one of under half the size, whose noisy
-    gradient would take a whole step.
+    gradient would take a whole step. `others` are as for `Run.epochs`.
     """
     epochs, size = run.recipe["epochs"], loop.batch_size or run.recipe["batch_size"]
     cuts = range(size, graphs + 1 - max(fewest, size // 2), size)
@@ -86,7 +89,7 @@ def minimise(
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, rate)
     weights = [weight for group in optimiser.param_groups for weight in group["params"]]
     order = np.random.default_rng([run.seed, 1])
-    for epoch in range(1, epochs + 1):
+    for epoch in run.epochs(epochs, model, optimiser, schedule, order, *others):
         total = 0.0
         for rows in np.split(order.permutation(graphs), cuts):
             value = loss(rows)
@@ -116,8 +119,8 @@ class _Checkpoints:
 
     def __init__(self, host: Host, dataset: Dataset, data: Prepared) -> None:
         self._host, self._data, self._graphs = host, data, dataset.subset(data.split.validation)
-        self._best: tuple[int, Tensor, dict[str, Tensor]] | None = None
-        self._last = (0, torch.empty(0))
+        self.kept: dict[str, Any] = {}
+        """The epoch and errors of the `last` checkpoint and of the `best`, and the best one's weights."""
         self._goal: Tensor | None = None
         if data.loop.keep_best and len(self._graphs) >= _FEWEST_VALIDATION_GRAPHS:
             self._goal = torch.from_numpy(self._on_training_scale(dataset.subset(data.split.train)))
@@ -134,15 +137,15 @@ class _Checkpoints:
         if self._goal is None:
             return
         outputs = torch.from_numpy(self._host.outputs(self._data.state, model, self._graphs))
-        self._last = epoch, (errors := _errors(outputs, self._goal, self._data.loop))
-        if self._best is None or errors.mean() < self._best[1].mean():
-            self._best = epoch, errors, copy.deepcopy(model.state_dict())
+        self.kept["last"] = epoch, (errors := _errors(outputs, self._goal, self._data.loop))
+        if "best" not in self.kept or errors.mean() < self.kept["best"][1].mean():
+            self.kept["best"] = epoch, errors, copy.deepcopy(model.state_dict())
 
     def restore(self, model: nn.Module) -> dict[str, Any]:
         """The last epoch stays unless the best leads by two standard errors. Less is mostly luck."""
-        if self._best is None:
+        if not self.kept:
             return {}
-        (epoch, errors, weights), (last_epoch, last_errors) = self._best, self._last
+        (epoch, errors, weights), (last_epoch, last_errors) = self.kept["best"], self.kept["last"]
         lead = last_errors - errors
         if not lead.mean() > 2 * lead.std() / math.sqrt(len(lead)):
             return {"scored_epoch": last_epoch}

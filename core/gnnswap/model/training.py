@@ -1,6 +1,5 @@
 """Building a graph regressor with its new layer, auditing it and training it."""
 
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -80,13 +79,14 @@ def train(host: Host, dataset: Dataset) -> Trained:
             f"Every training graph has the same {host.run.train_target}: there is nothing to learn."
         )
     model, slots, audited = build_swapped(host, dataset, data)
-    with host.sped_up(model):
-        start = time.perf_counter()
+
+    def fit() -> Mapping[str, Any] | None:
         if host.plugin.has("fit"):
-            notes = host.plugin.call(hookspecs.fit, host.run, dataset, data, model)
-        else:
-            notes = default_fit(host, dataset, data, model)
-        seconds = time.perf_counter() - start
+            return host.plugin.call(hookspecs.fit, host.run, dataset, data, model)
+        return default_fit(host, dataset, data, model)
+
+    with host.sped_up(model), host.run.saves.dropped_on_failure():
+        notes, seconds = host.run.saves.timed(fit)
         outputs = np.full(len(dataset), np.nan)
         for rows in (data.split.train, data.split.validation, data.split.test):
             outputs[rows] = host.outputs(data.state, model, dataset.subset(rows))
@@ -98,4 +98,4 @@ def train(host: Host, dataset: Dataset) -> Trained:
     rounding = rounding_error(host, data.state, model, training)
     units = data.scaling or Calibration.fit(tie_within(outputs[data.split.train], rounding), labels)
     predictor = Predictor(host, model, data.state, slots, units, Encoding.of(training), rounding)
-    return Trained(predictor, data, outputs, audited, seconds, {**data.choices, **(notes or {})})
+    return Trained(predictor, data, outputs, audited, seconds, {**data.choices, **notes})

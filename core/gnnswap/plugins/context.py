@@ -11,6 +11,7 @@ from gnnswap.data.graphs import Dataset
 from gnnswap.data.splits import Split, settle
 from gnnswap.data.units import Scaling
 from gnnswap.layers.info import LayerChoice
+from gnnswap.plugins.saves import Saves
 from gnnswap.plugins.speed import SpeedPatch
 from gnnswap.settings import Settings
 
@@ -41,6 +42,8 @@ class Run:
     """The names of those that are active."""
     rotates_groups: bool = True
     """False for a stored run of results version 1, whose held-out groups were drawn at random."""
+    saves: Saves = field(default_factory=Saves, compare=False)
+    """The core's side of `epochs`."""
 
     def uses(self, patch: SpeedPatch) -> bool:
         return patch.name in self.speed_patches
@@ -54,9 +57,18 @@ class Run:
         """Standardises the training labels, on a log scale if they need one and `as_published` is off."""
         return Scaling.of(labels) if self.recipe["as_published"] else Scaling.choose(labels)
 
+    def epochs(self, count: int, model: Any, optimiser: Any, *others: Any) -> Iterator[int]:
+        """The epochs from 1 to `count`, less those that an interrupted run has already trained.
+
+        Between epochs it saves the arguments and every random stream, and on resuming it puts them back.
+        `others` is all else that one epoch leaves to the next: objects with a `state_dict`, such as a
+        schedule, numpy and torch generators, and dicts of builtins, arrays and tensors.
+        """
+        return self.saves.epochs(count, (model, optimiser, *others), self.device)
+
     def track(self, loader: Any, epochs: int) -> Any:
         """`loader`, reporting progress as a loop that the plugin does not own goes through it."""
-        return _Tracked(loader, len(loader) * epochs, self.progress)
+        return _Tracked(loader, len(loader) * epochs, self)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,8 +108,9 @@ class Prepared:
 
 
 class _Tracked:
-    def __init__(self, loader: Any, total: int, progress: Callable[[int, int], None]) -> None:
-        self._loader, self._total, self._progress = loader, total, progress
+    def __init__(self, loader: Any, total: int, run: Run) -> None:
+        self._loader, self._total, self._run = loader, total, run
+        self._skipped_before = run.saves.skipped
         self._done = 0
 
     def __getattr__(self, name: str) -> Any:
@@ -110,4 +123,5 @@ class _Tracked:
         for batch in self._loader:
             yield batch
             self._done += 1
-            self._progress(self._done, self._total)
+            skipped = self._run.saves.skipped - self._skipped_before
+            self._run.progress(skipped * len(self) + self._done, self._total)

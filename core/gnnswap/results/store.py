@@ -64,6 +64,14 @@ class Store:
         """Held while a spec runs. The system releases it if its holder dies."""
         return FileLock(self._private / f"{spec.key}.lock")
 
+    def saved(self, spec: RunSpec) -> Path:
+        """Where an unfinished run keeps its state, once it has any. The caller must hold the spec's lock."""
+        return self._private / f"{spec.key}.saved"
+
+    def drop_saved(self, spec: RunSpec) -> None:
+        with suppress(FileNotFoundError):
+            shutil.rmtree(self.saved(spec))
+
     def table_lock(self) -> BaseFileLock:
         return FileLock(self._private / "table.lock")
 

@@ -57,11 +57,11 @@ class Stream:
     def __init__(self, seed: int, index: int) -> None:
         with undisturbed():
             seed_everything(int(np.random.SeedSequence(seed, spawn_key=(index,)).generate_state(1)[0]))
-            self._state = current_state()
+            self.state = current_state()
 
     @contextmanager
     def active(self) -> Iterator[None]:
         with undisturbed():
-            restore(self._state)
+            restore(self.state)
             yield
-            self._state = current_state()
+            self.state = current_state()

@@ -12,6 +12,7 @@ import psutil
 import pytest
 
 from support.commands import TOY, is_gone, predictions, start, starts, wait_until
+from support.resuming import RESTLESS, RESUMED, outcome, states, stopping
 
 distributed = pytest.importorskip("distributed")
 
@@ -62,6 +63,15 @@ def test_tuning_chooses_on_a_cluster_as_it_does_here(train, cluster):
     here, there = train(*command), train(*command, "--scheduler", cluster[0])
     assert here[0]["tuning"]["candidates"] == there[0]["tuning"]["candidates"]
     assert predictions(here) == predictions(there)
+
+
+def test_a_worker_that_sees_the_results_folder_resumes_from_it(train, cluster, tmp_path):
+    command, out = ("--plugin", "pyg", "--dataset", PIPELINES, *RESTLESS, "--epochs", 3), tmp_path / "runs"
+    with stopping("kill", out):
+        train(*command, "--out", out, status=1)
+    (resumed,) = train(*command, "--out", out, "--scheduler", cluster[0])
+    assert resumed["training"][RESUMED] == [1] and not states(out)
+    assert outcome(resumed) == outcome(train(*command)[0])
 
 
 def test_files_travel_and_a_lost_workers_run_is_retried(train, cluster, tmp_path):
@@ -154,7 +164,7 @@ def test_a_scheduler_with_no_workers_is_not_waited_for_in_silence(settings, monk
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
     with (
         distributed.LocalCluster(n_workers=0, scheduler_port=0, processes=False, **loopback) as scheduler,
-        contextlib.closing(cluster.Cluster(scheduler.scheduler_address, "cpu", settings)) as ours,
+        contextlib.closing(cluster.Cluster(scheduler.scheduler_address, "cpu")) as ours,
     ):
         assert ours.machine() == "CPU"
     assert "has no workers" in said[1]

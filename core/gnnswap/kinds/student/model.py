@@ -126,4 +126,5 @@ class _Hooks:
             return total
 
         model.train()
-        list(minimise(run, torch.optim.AdamW(parameters, options["lr"]), loss, len(graphs), 1, Loop()))
+        optimiser = torch.optim.AdamW(parameters, options["lr"])
+        list(minimise(run, model, optimiser, loss, len(graphs), 1, Loop(), adapter))

@@ -46,8 +46,9 @@ def train_student(spec: RunSpec, worker: Worker) -> Measured:
     if isinstance(teacher.units, Scaling):
         scaling = (Scaling.choose if teacher.units.log else Scaling.of)(training.target(spec.train_target))
     data = Prepared(split, scaling, student_state(training), lesson, (_DEPARTURE,))
-    trained = train(student_host(spec, teacher.host.run.device, worker.settings, data), dataset)
-    notes: dict[str, object] = {"rmse_floor": rmse_floor(scored, spec.train_target)}
+    host = worker.attach(student_host(spec, teacher.host.run.device, worker.settings, data))
+    trained = train(host, dataset)
+    notes = {**trained.notes, "rmse_floor": rmse_floor(scored, spec.train_target)}
     if lesson:
         notes["matched_embeddings"] = "nodes" if lesson.by_node else "graphs"
         notes["teacher_latency_ms_per_graph"] = latency_ms_per_graph(
