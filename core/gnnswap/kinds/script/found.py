@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -12,6 +13,7 @@ from gnnswap.kinds.script.labels import is_neutral, quantity_of, rules_out_score
 from gnnswap.kinds.script.lines import LOG_PREFIX, VALUE, Reading, in_json, in_text
 from gnnswap.kinds.script.printed import COLOUR
 from gnnswap.results.record import FILES, FILES_ELSEWHERE, LOG, LOGGED
+from gnnswap.run_log import open_whole
 
 MAX_BYTES = 4_000_000
 """Of a longer output or file, only the end is searched."""
@@ -126,8 +128,8 @@ def sources(folder: Path) -> Iterator[tuple[str, Path]]:
 
 
 def read_end(path: Path, whole: bool = False) -> str:
-    with path.open("rb") as stream:
-        stream.seek(0 if whole else max(0, path.stat().st_size - MAX_BYTES))
+    with open_whole(path) as stream:
+        stream.seek(0 if whole else max(0, stream.seek(0, os.SEEK_END) - MAX_BYTES))
         return COLOUR.sub("", stream.read().decode(errors="replace")).partition(f"\n{TRACEBACK}")[0]
 
 

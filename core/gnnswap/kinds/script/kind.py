@@ -21,6 +21,8 @@ NOT_RUN = "Not run, as it would fail like the run before it."
 
 
 class ScriptRun(RunKind):
+    scores_from_log = True
+
     def __init__(self) -> None:
         self._first = threading.Lock()
         self._data_ready = threading.Event()

@@ -1,4 +1,5 @@
 import math
+from pathlib import Path
 
 import pytest
 
@@ -49,3 +50,19 @@ def test_directions_are_known_or_stated():
 def test_what_would_need_a_guess_is_refused(text):
     with pytest.raises(InputError):
         parse_metrics([text])
+
+
+def test_scores_in_the_part_of_a_log_that_the_cap_leaves_out_are_still_read(swap):
+    body = """
+        fit(pyg.GCNConv(5, 4))
+        for mae in (0.9, 0.25):
+            print(f"Test MAE: {mae}, test RMSE: {2 * mae}")
+            print(("." * 9999 + "\\n") * 150)
+    """
+    (first,) = swap(body, metric="mae=MAE: ([0-9.]+)")
+    log = Path(first["path"], "log.txt").read_text()
+    assert "MAE: 0.9" in log and "MAE: 0.25" not in log
+    assert first["metrics"] == {"mae": 0.25}
+    for metric, scores in (("rmse=RMSE: ([0-9.]+)", {"rmse": 0.5}), ("test_mae", {"test_mae": 0.25})):
+        (again,) = swap(body, metric=metric)
+        assert (again["metrics"], again["cost"]) == (scores, first["cost"])
