@@ -42,9 +42,12 @@ def train(run: Run, dataset: Dataset, data: Prepared, model: Any) -> dict[str, i
         fused=run.uses(FUSED_ADAM) or None,
     )
     loss = diff_srcc.CorrelLoss(torch.nn.MSELoss(), recipe["corr_lambda"], p=recipe["norm"])
-    epochs = recipe["epochs"]
+    tracked = run.track(loader, recipe["epochs"])
     with skip_undefined_correlations() as counts:
-        train_regressor(graph_regressor_batch_fwd, model, run.track(loader, epochs), loss, optimiser, epochs)
+        for epoch in run.epochs(recipe["epochs"], model, optimiser, counts):
+            train_regressor(
+                graph_regressor_batch_fwd, model, tracked, loss, optimiser, 1, completed_epochs=epoch - 1
+            )
     model.eval()
     if space := SPACES.get(run.family):  # only subgraph scores read these moments
         entries = [

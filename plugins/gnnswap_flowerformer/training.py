@@ -30,9 +30,9 @@ def train(run: Run, dataset: Dataset, data: Prepared, model: nn.Module) -> dict[
     training, validation = _loaders(run, dataset, data)
     tracked = run.track(training, epochs)
     # As in the upstream, an epoch has to beat a tau of zero to count as the best.
-    scored_epoch, best_tau, best_weights = epochs, 0.0, None
+    best: dict[str, Any] = {"epoch": epochs, "tau": 0.0, "weights": None}
     last = run.recipe["checkpoint"] == "last"
-    for epoch in range(1, epochs + 1):
+    for epoch in run.epochs(epochs, model, optimiser, schedule, best):
         try:
             loss = train_epoch(model, tracked, optimiser, run.device, config)
         except ZeroDivisionError:  # its mean loss, after an epoch in which no batch held two distinct labels
@@ -42,14 +42,14 @@ def train(run: Run, dataset: Dataset, data: Prepared, model: nn.Module) -> dict[
             break  # no later epoch can recover, and the core reports the divergence
         if (last and run.uses(SKIP_VALIDATION)) or len(data.split.validation) < 2:
             iter(validation)  # the one random number that the upstream's validation pass draws
-        elif (tau := evaluate(model, validation, run.device)["kt"]) > best_tau and not last:
+        elif (tau := evaluate(model, validation, run.device)["kt"]) > best["tau"] and not last:
             # A copy: the upstream keeps `state_dict()` itself, which follows the live weights.
-            scored_epoch, best_tau, best_weights = epoch, float(tau), copy.deepcopy(model.state_dict())
+            best.update(epoch=epoch, tau=float(tau), weights=copy.deepcopy(model.state_dict()))
         schedule.step()
-    if best_weights is None:
-        return {"scored_epoch": scored_epoch}
-    model.load_state_dict(best_weights)
-    return {"scored_epoch": scored_epoch, "validation_kendall_tau": best_tau}
+    if best["weights"] is None:
+        return {"scored_epoch": best["epoch"]}
+    model.load_state_dict(best["weights"])
+    return {"scored_epoch": best["epoch"], "validation_kendall_tau": best["tau"]}
 
 
 def _loaders(run: Run, dataset: Dataset, data: Prepared) -> tuple[DataLoader, DataLoader]:

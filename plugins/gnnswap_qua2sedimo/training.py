@@ -1,6 +1,7 @@
 """The upstream's model, trainer and test figures, put together as its fold scripts do."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import torch
@@ -46,9 +47,9 @@ def train(run: Run, dataset: Dataset, data: Prepared, model: nn.Module) -> dict[
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, recipe["epochs"])
     criterion = Criterion(run, model)
     with skip_undefined_correlations() as counts:
-        train_regressor(
-            graph_regressor_batch_fwd, model, loader, criterion, optimiser, recipe["epochs"], schedule
-        )
+        train_for = partial(train_regressor, graph_regressor_batch_fwd, model, loader, criterion, optimiser)
+        for epoch in run.epochs(recipe["epochs"], model, optimiser, schedule, counts):
+            train_for(num_epochs=1, scheduler=schedule, completed_epochs=epoch - 1)
     return dict(counts)
 
 
