@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 from unittest import mock
@@ -42,6 +43,11 @@ def train(run: Run, training: Any, model: nn.Module) -> None:
         fused=run.uses(FUSED_ADAM) or None,
     )
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, recipe["epochs"])
-    load_script(run).train(
-        training, run.track(loader, recipe["epochs"]), model, optimiser, schedule, nn.MSELoss()
-    )
+    script = load_script(run)
+
+    def remaining(epochs: int) -> Iterator[int]:
+        """Stands in for the `range` of the upstream's loop, which can only start at its first epoch."""
+        return (epoch - 1 for epoch in run.epochs(epochs, model, optimiser, schedule))
+
+    with mock.patch.object(script, "range", remaining, create=True):
+        script.train(training, run.track(loader, recipe["epochs"]), model, optimiser, schedule, nn.MSELoss())
