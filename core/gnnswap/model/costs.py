@@ -4,7 +4,7 @@ import resource
 import statistics
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import torch
 from torch import nn
@@ -15,6 +15,7 @@ from gnnswap.layers.build import count_parameters
 from gnnswap.layers.info import Slot
 from gnnswap.layers.subgraphs.balls import forget_structures
 from gnnswap.machine import processor_name
+from gnnswap.model.gpu_turns import gpu_turns
 from gnnswap.model.host import Host
 from gnnswap.plugins.context import State
 from gnnswap.results.record import Cost, SwapSummary
@@ -27,12 +28,23 @@ _LATENCY_GRAPHS = 64
 _REPEATS = 5
 
 
+def latency_ms_per_graph(host: Host, state: State, model: nn.Module, graphs: Dataset) -> float | None:
+    """The median forward pass on one batch. On a CPU it is CPU time, which other runs disturb far less.
+
+    On a GPU it is wall time while the other runs wait, and None if one of them would not.
+    """
+    host, sample = host.unpatched(), graphs.subset(next(batches(graphs, _LATENCY_GRAPHS)))
+    if host.run.device == "cpu":
+        return _timed(host, state, model, sample, time.process_time)
+    with gpu_turns().alone() as is_alone:
+        if is_alone:
+            return _timed(host, state, model, sample, _gpu_clock)
+    print("The latency is not measured, as another run kept using the GPU.")
+    return None
+
+
 @torch.no_grad()
-def latency_ms_per_graph(host: Host, state: State, model: nn.Module, graphs: Dataset) -> float:
-    """The median forward pass on one batch. On a CPU it is CPU time, which other runs disturb far less."""
-    host = host.unpatched()
-    sample = graphs.subset(next(batches(graphs, _LATENCY_GRAPHS)))
-    clock = time.process_time if host.run.device == "cpu" else _gpu_clock
+def _timed(host: Host, state: State, model: nn.Module, sample: Dataset, clock: Callable[[], float]) -> float:
     model.eval()
     times = []
     for _ in range(_REPEATS):
@@ -46,14 +58,15 @@ def latency_ms_per_graph(host: Host, state: State, model: nn.Module, graphs: Dat
 
 def cost_of(device: str, train_seconds: float, latency_ms: float | None = None) -> Cost:
     """Times mean something only beside the hardware that gave them, so it is recorded too."""
-    hardware = processor_name() if device == "cpu" else torch.cuda.get_device_name()
-    return Cost(train_seconds, latency_ms, _peak_memory_mb(device), hardware)
+    if device == "cpu":
+        return Cost(train_seconds, latency_ms, _peak_resident_mb(), processor_name())
+    if device == "cuda":
+        allocated = torch.cuda.max_memory_allocated() / 2**20
+        return Cost(train_seconds, latency_ms, allocated, torch.cuda.get_device_name())
+    return Cost(train_seconds, latency_ms, hardware=device)  # a script's own choice, such as mps
 
 
-def _peak_memory_mb(device: str) -> float:
-    """The process's peak resident memory or, on a GPU, the most that torch allocated there."""
-    if device != "cpu":
-        return torch.cuda.max_memory_allocated() / 2**20
+def _peak_resident_mb() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 

@@ -43,10 +43,11 @@ def score_and_store(spec: RunSpec, trained: Trained, folder: Path) -> Measured:
     if not np.ptp(predictions):  # the upstream's own metrics must not rank the rounding either
         outputs[np.isfinite(outputs)] = tie_within(outputs[np.isfinite(outputs)], predictor.rounding)
     theirs = host.plugin.call(hookspecs.compute_metrics, host.run, dataset, trained.data, model, outputs)
+    predictor.save(folder)
+    # The last use of a GPU, so that no other run waits for the baselines.
     latency = latency_ms_per_graph(host, predictor.state, model, scored)
     context, context_shifts = baseline_scores(spec, dataset, split, truth, blocks)
     logged = isinstance(predictor.units, Scaling) and predictor.units.log
-    predictor.save(folder)
     _write_predictions(spec, scored, predictions, folder)
     return Measured(
         metrics=scores,
