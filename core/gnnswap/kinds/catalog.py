@@ -43,6 +43,10 @@ KINDS: Mapping[Kind, type[RunKind]] = MappingProxyType(
 
 def run_in_worker(spec: RunSpec, worker: Worker) -> Measured:
     sys.path[:0] = worker.import_roots
+    if worker.device != "cpu":
+        from gnnswap.model.gpu_turns import gpu_turns
+
+        gpu_turns()
     before = loaded_local_modules()
     measured = KINDS[spec.kind]().run(spec, worker)
     if spec.files and spec.kind != "script":
