@@ -92,8 +92,9 @@ def sentences(
     if contest.verdict is not Verdict.BETTER and (known := " ".join(_what_is_known(findings, layer))):
         yield known
     costs = findings.rows[layer].costs
-    seconds, latency = costs.train_seconds or 0, costs.latency_ms_per_graph or 0
-    yield f"One model trains in {clock(seconds)}, and takes {latency:.2g} ms for a graph."
+    seconds, latency = costs.train_seconds or 0, costs.latency_ms_per_graph
+    takes = f", and takes {latency:.2g} ms for a graph" if latency else ""
+    yield f"One model trains in {clock(seconds)}{takes}."
     notes = [caveat for caveat in findings.caveats if caveat.kind in _SHOWN_CAVEATS]
     warnings = [caveat.text for caveat in notes if not caveat.layers or {layer, UPSTREAM} & {*caveat.layers}]
     if edges := [key for key in candidate.at_edge if key in changed]:
@@ -173,8 +174,8 @@ def _what_is_known(findings: Findings, layer: str) -> Iterator[str]:
         for name in findings.rows
         if name == layer or versus(findings, layer, name).verdict is Verdict.NOT_SEPARABLE
     ]
-    if len(equal) > 1:
-        latencies = {name: findings.rows[name].costs.latency_ms_per_graph or 0.0 for name in equal}
+    latencies = {name: findings.rows[name].costs.latency_ms_per_graph or 0.0 for name in equal}
+    if len(equal) > 1 and all(latencies.values()):
         cheapest = min(latencies, key=latencies.__getitem__)
         yield f"Of {listed(equal)}, which cannot be told apart, {cheapest} is the cheapest,"
         yield f"at {latencies[cheapest]:.2g} ms for a graph."

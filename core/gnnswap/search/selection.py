@@ -141,8 +141,10 @@ class Selector:
         if not (scored := with_scores(arms)):
             cause = next(filter(None, (arm.candidate.error for arm in arms)), "The budget ran out.")
             raise GnnswapError(f"No candidate has a validation score. {cause}")
-        if not (allowed := [arm for arm in scored if (arm.latency_ms or 0) <= self._limits.latency_ms]):
-            fastest = min(scored, key=lambda arm: arm.latency_ms or 0)
+        if not (allowed := [a for a in scored if (a.latency_ms or math.inf) <= self._limits.latency_ms]):
+            fastest = min(scored, key=lambda arm: arm.latency_ms or math.inf)
+            if not fastest.latency_ms:
+                raise GnnswapError("--max-latency cannot be checked: another run kept using the GPU.")
             raise InputError(
                 f"No candidate is within --max-latency {self._limits.latency_ms:g}. "
                 f"The fastest, {fastest.spec.layer}, takes {fastest.latency_ms:.3g} ms for a graph."

@@ -92,6 +92,17 @@ def test_a_layer_that_is_too_slow_is_not_chosen(cli, answers):
     assert "The fastest" in cli(*command, status=2).stderr
 
 
+def test_a_latency_that_was_not_measured_is_not_taken_for_zero(cli, answers, tmp_path):
+    out = shutil.copytree(stored := Path(answers[0]["path"]).parent, tmp_path / "runs")
+    for file in out.rglob("result.json"):
+        record = json.loads(file.read_text())
+        record["cost"]["latency_ms_per_graph"] = None
+        file.write_text(json.dumps(record))
+    command = ("select", *QUICK, "--dataset", stored.with_suffix(".jsonl"), "--out", out)
+    assert "cannot be checked" in cli(*command, "--max-latency", 1, status=1).stderr
+    assert "ms for a graph" not in cli(*command).stdout
+
+
 def test_more_time_never_buys_less_and_each_plan_fits():
     pace = Pace(epoch_seconds=1, overhead_seconds=1, epochs=100, folds=2, trained_share=0.75, slots=2)
     budgets = (60, 200, 500, 800, math.inf)
