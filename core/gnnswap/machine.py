@@ -7,7 +7,7 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib import metadata
 from pathlib import Path
@@ -18,6 +18,9 @@ from filelock import FileLock, Timeout
 from gnnswap.errors import InputError
 
 _OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+_RUNS_PER_GPU = 8
+_CONTEXT_MB, _CUDA_HOST_MB = 600, 1500
+"""Allowances for a process that uses CUDA: its context on the GPU, and its libraries in the host's memory."""
 
 
 def cores() -> int:
@@ -60,6 +63,11 @@ def processor_name() -> str:
 
 def find_devices(wanted: str | None, memory_mb: int) -> tuple[str, ...]:
     """`--device` as a list. By default: the GPUs with room for a run, or the CPU if there is no GPU."""
+    return tuple(free_device_mb(wanted, memory_mb))
+
+
+def free_device_mb(wanted: str | None, memory_mb: int) -> dict[str, int]:
+    """The free memory of each device that `find_devices` gives."""
     import torch
 
     wanted = (wanted or "").lower()
@@ -68,9 +76,11 @@ def find_devices(wanted: str | None, memory_mb: int) -> tuple[str, ...]:
     gpus = [] if wanted == "cpu" else [f"cuda:{index}" for index in range(torch.cuda.device_count())]
     if wanted.startswith("cuda") and (not gpus or wanted not in ("cuda", *gpus)):
         raise InputError(f"There is no device {wanted}: torch sees {len(gpus)} GPUs here. Use --device cpu.")
-    if wanted in gpus or not gpus:
-        return (wanted or "cpu",)
-    free = tuple(gpu for gpu in gpus if _free_bytes(gpu) >= memory_mb << 20)
+    if not gpus:
+        return {"cpu": free_memory_mb()}
+    if wanted in gpus:
+        return {wanted: _free_bytes(wanted) >> 20}
+    free = {gpu: room for gpu in gpus if (room := _free_bytes(gpu) >> 20) >= memory_mb}
     if not free:
         raise InputError(
             f"No GPU has {memory_mb:,} MB free. Wait, name one with --device, or use --device cpu."
@@ -111,13 +121,21 @@ def installed_versions() -> dict[str, str]:
     return {package: metadata.version(package) for package in ("torch", "torch_geometric")}
 
 
-def device_slots(devices: tuple[str, ...], jobs: int | None, threads: int, memory_runs: int) -> list[str]:
-    """A device for each run that may go at once. `memory_runs` is how many runs the memory can hold."""
-    if jobs is None:
-        jobs = max(1, min(cores() // threads, memory_runs))
-        if devices != ("cpu",):
-            jobs = min(jobs, len(devices))
-    return [devices[slot % len(devices)] for slot in range(jobs)]
+def device_slots(
+    devices: Mapping[str, int], jobs: int | None, threads: int, host_mb: int, run_mb: int, share_gpus: bool
+) -> list[str]:
+    """A device for each run that may go at once.
+
+    `devices` and `host_mb` give the free memory. `run_mb` is what a run needs on a CPU, which is also taken
+    for its tensors on a GPU.
+    """
+    if "cpu" in devices:
+        return ["cpu"] * (jobs or max(1, min(cores() // threads, host_mb // run_mb)))
+    room = {gpu: max(1, free // (run_mb + _CONTEXT_MB)) for gpu, free in devices.items()}
+    most = _RUNS_PER_GPU if share_gpus else 1
+    slots = [gpu for turn in range(most) for gpu in devices if turn < room[gpu]]
+    jobs = jobs or max(1, min(cores() // threads, host_mb // (run_mb + _CUDA_HOST_MB), len(slots)))
+    return list(itertools.islice(itertools.cycle(slots), jobs))
 
 
 def claim_device(device: str) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections import Counter
 
 import pytest
 import torch
@@ -24,14 +25,38 @@ def test_the_default_is_the_free_gpus(three_gpus_one_busy):
         machine.find_devices("cuda:3", 1000)
 
 
-def test_jobs_follow_cores_memory_and_gpus(monkeypatch):
-    monkeypatch.setattr(machine, "cores", lambda: 8)
-    assert len(machine.device_slots(("cpu",), None, 1, 60)) == 8
-    assert len(machine.device_slots(("cpu",), None, 4, 60)) == 2
-    assert len(machine.device_slots(("cpu",), None, 1, 3)) == 3
-    assert len(machine.device_slots(("cpu",), None, 1, 0)) == 1
-    assert machine.device_slots(("cuda:0", "cuda:2"), None, 1, 60) == ["cuda:0", "cuda:2"]
-    assert machine.device_slots(("cuda:0", "cuda:2"), 3, 1, 60) == ["cuda:0", "cuda:2", "cuda:0"]
+def test_the_free_memory_of_each_gpu_is_told(three_gpus_one_busy):
+    assert machine.free_device_mb(None, 1000) == {"cuda:0": 8192, "cuda:2": 8192}
+    assert machine.free_device_mb("cuda:1", 1000) == {"cuda:1": 0}
+
+
+@pytest.fixture
+def slots(monkeypatch):
+    monkeypatch.setattr(machine, "cores", lambda: 12)
+
+    def count(devices, jobs=None, threads=1, host_mb=60_000, share_gpus=True):
+        return Counter(machine.device_slots(devices, jobs, threads, host_mb, 1000, share_gpus))
+
+    return count
+
+
+def test_jobs_follow_cores_and_memory(slots):
+    cpu = {"cpu": 0}
+    assert slots(cpu) == {"cpu": 12}
+    assert slots(cpu, threads=4) == slots(cpu, host_mb=3000) == slots(cpu, jobs=3) == {"cpu": 3}
+    assert slots(cpu, host_mb=0) == {"cpu": 1}
+
+
+def test_a_gpu_takes_several_runs_within_cores_and_both_memories(slots):
+    large, two = {"cuda:0": 80_000}, {"cuda:0": 80_000, "cuda:2": 80_000}
+    assert slots(large) == {"cuda:0": 8}
+    assert slots(two) == {"cuda:0": 6, "cuda:2": 6}
+    assert slots(large, threads=4) == slots(large, host_mb=8000) == {"cuda:0": 3}
+    assert slots(large | {"cuda:2": 4000}) == {"cuda:0": 8, "cuda:2": 2}  # four, but for their contexts
+    assert slots({"cuda:1": -1}) == slots({"cuda:1": 80_000}, host_mb=0) == {"cuda:1": 1}
+    assert slots(two, share_gpus=False) == {"cuda:0": 1, "cuda:2": 1}
+    assert slots(two, jobs=3, share_gpus=False) == {"cuda:0": 2, "cuda:2": 1}
+    assert slots(large, jobs=20) == {"cuda:0": 20}
 
 
 @pytest.mark.parametrize(("device", "visible"), [("cpu", ""), ("cuda:1", "7"), ("cuda", "5,7")])
