@@ -20,7 +20,7 @@ from gnnswap.execute.launcher import Arguments, Launcher, Returned
 from gnnswap.execute.memory import needed_mb
 from gnnswap.kinds.catalog import KINDS
 from gnnswap.kinds.kind import Worker
-from gnnswap.machine import device_slots, find_devices, free_memory_mb
+from gnnswap.machine import device_slots, free_device_mb, free_memory_mb
 from gnnswap.plan.request import PlanContext
 from gnnswap.plan.spec import RunSpec
 from gnnswap.plugins.saves import has_state, take_notes
@@ -66,7 +66,7 @@ class Engine:
         self._running: dict[_Job, str] = {}
         """The device of each run in flight."""
         self._ended: queue.SimpleQueue[tuple[_Job, Outcome | BaseException]] = queue.SimpleQueue()
-        self._devices: dict[str, tuple[str, ...]] = {"cpu": ("cpu",)}
+        self._devices: dict[str, dict[str, int]] = {"cpu": {"cpu": free_memory_mb()}}
         self._free_mb = 0
         self._closed = threading.Event()
         self._display = ProgressDisplay()
@@ -185,11 +185,12 @@ class Engine:
         """The devices for the first of `specs`, with the others beside it."""
         if (wanted := specs[0].provenance.device) not in self._devices:
             self._devices[wanted] = self._launcher.call(
-                find_devices, self._device or wanted, specs[0].memory_mb
+                free_device_mb, self._device or wanted, specs[0].memory_mb
             )
         threads = max(each.provenance.threads for each in specs)
-        memory_runs = self._free_mb // max(map(needed_mb, specs))
-        return device_slots(self._devices[wanted], self._jobs, threads, memory_runs)
+        run_mb = max(map(needed_mb, specs))
+        share_gpus = all(each.kind != "script" for each in specs)  # a script's needs are unknown
+        return device_slots(self._devices[wanted], self._jobs, threads, self._free_mb, run_mb, share_gpus)
 
     def _serve(self, job: _Job, device: str) -> None:
         outcome: Outcome | BaseException
