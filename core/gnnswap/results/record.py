@@ -128,6 +128,8 @@ class ScriptNotes:
     """For each metric, the pattern or the label by which it was read."""
     found_swap: bool = False
     """The class was not named by the user."""
+    device: str | None = None
+    """Where the script's layers ran. `provenance.device` is what the script was offered."""
 
 
 @dataclass(frozen=True, kw_only=True)
