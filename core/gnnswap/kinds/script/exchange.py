@@ -40,6 +40,8 @@ class Exchange:
         self.pairing = ""
         """A hash of the random state and the graphs at the first call, before any layer affects them."""
         self.saw_edges = self.saw_one_way_edges = False
+        self.devices: set[str] = set()
+        """The types of device on which the layers have been called."""
         self.building = False
         """While set, a layer of the swapped class is part of the new layer, and not the script's."""
         self._target, self._layer, self._seed, self._ledger = target, layer, seed, ledger
@@ -110,6 +112,7 @@ class Exchange:
         original = Original(module, site)
         site.roles, site.slot = roles, slot = observe(original, forward, call, output, site.place)
         graph = roles.graph(call)
+        self.devices.add(graph.x.device.type)
         if not self.pairing:
             python, numpy, generator, _ = current_state()
             streams = (
@@ -141,7 +144,13 @@ class Exchange:
         """Before each call: follow resets, count degrees, and audit the layer once it is given edges."""
         swapped, entry = swapped_in(module), self._ledger.entries[site.entry]
         self._ledger.look(entry, swapped or module)
+        if (weight := next(module.parameters(), None)) is not None:  # a model can move after its first call
+            self.devices.add(weight.device.type)
         if swapped:
+            if len(self.devices) > 1:  # the layer's stream cannot cover a GPU that started after it was made
+                self._ledger.note(
+                    "The model ran on several devices, so its dropout may differ between layers."
+                )
             self._follow_freezing(swapped, site)
             is_training = module.training and torch.is_grad_enabled()
             if entry.unshared and site.tripwire:

@@ -19,6 +19,7 @@ class Job:
     plugins: tuple[str, ...] = ()
     seed: int = 0
     threads: int = 1
+    has_gpu: bool = False
     trust_pickles: bool
     hashed: frozenset[str]
     """The source files that the run's hash covers."""

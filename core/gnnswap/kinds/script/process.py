@@ -32,9 +32,11 @@ from gnnswap.kinds.script.shared import SharedData
 from gnnswap.kinds.script.shell import Shell
 from gnnswap.kinds.script.takeover import Takeover
 from gnnswap.kinds.script.watching import WorldWatch
+from gnnswap.model.costs import cost_of
+from gnnswap.model.gpu_turns import gpu_turns
 from gnnswap.plugins.registry import Registry
 from gnnswap.progress import progress_writer
-from gnnswap.results.record import LOGGED, SwapSummary
+from gnnswap.results.record import LOGGED, Cost, SwapSummary
 
 _HOOK = """import os, sys, traceback
 if sys.prefix == {prefix!r} and "resource_tracker" not in " ".join(sys.orig_argv):
@@ -59,6 +61,10 @@ class Report:
     pairing: str = ""
     swap: SwapSummary = field(default_factory=SwapSummary)
     departures: tuple[str, ...] = ()
+    device: str = "cpu"
+    """Where the layers ran. Any other device counts before the CPU."""
+    device_cost: Cost | None = None
+    """Off the CPU: the hardware and the memory, which only the process that used them can tell."""
 
 
 class Process:
@@ -122,7 +128,10 @@ class Process:
 
     def report(self) -> None:
         if self._job.swap:
-            self._journal.add("reports", str(os.getpid()), asdict(self._report(self._job.swap)))
+            report = self._report(self._job.swap)
+            if device := min(self._exchange.devices - {"cpu"}, default=None):
+                report = replace(report, device=device, device_cost=cost_of(device, 0))
+            self._journal.add("reports", str(os.getpid()), asdict(report))
 
     def _report(self, swap: str) -> Report:
         ledger, exchange, info = self._ledger, self._exchange, self._layer.info
@@ -206,6 +215,8 @@ class Process:
 def enter_child(job_file: str) -> None:
     """Runs at the start of each new interpreter."""
     job = pickle.loads(Path(job_file).read_bytes())
+    if job.has_gpu:
+        gpu_turns()
     process = Process(job, Journal(job.scratch))
     process.install()
     process.start_as_child()

@@ -73,19 +73,20 @@ def run_script(spec: RunSpec, worker: Worker) -> Measured:
             plugins=spec.files,
             seed=spec.seed,
             threads=threads,
+            has_gpu=device != "cpu",
         )
     )
-    journal, cost, is_candidate = (
-        ended.journal,
-        cost_of(device, ended.seconds),
-        isinstance(spec, CandidateSpec),
-    )
+    journal, is_candidate = ended.journal, isinstance(spec, CandidateSpec)
+    # The script chooses its own device, which need not be the one that it was offered.
+    used = next((report for report in _reports(ended) if report.device_cost), Report())
+    cost = replace(used.device_cost or cost_of("cpu", 0), train_seconds=ended.seconds)
     notes = ScriptNotes(
         seeds=journal.read("seeds"),
         pairing=None,
         crash=None,
         repairs=tuple(journal.read("repairs")),
         found_swap=spec.script.found_swap,
+        device=used.device,
         **{topic: journal.read(topic) for topic in WORLD},
     )
     if is_candidate and (ended.machines_fault or not all(journal.read("reports").values())):
