@@ -74,7 +74,7 @@ def warm(launcher):
         ended = False
         submit = launcher._server.submit
 
-        def __init__(self, folder):
+        def __init__(self, folder, environment):
             pass
 
         def stop(self):

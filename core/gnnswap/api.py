@@ -18,6 +18,7 @@ from gnnswap.execute.engine import Engine, Outcome
 from gnnswap.kinds.student.planning import restage, student_specs
 from gnnswap.layers.info import UPSTREAM
 from gnnswap.options import Value
+from gnnswap.plan.quick import needs_torch, plan_in_worker
 from gnnswap.plan.request import Plan, Request
 from gnnswap.plan.study import checked_file_options, read_study, study_requests
 from gnnswap.results.breakdown import By
@@ -170,9 +171,7 @@ def analyse_folder(
 
 
 def plan_runs(engine: Engine, requests: Sequence[Request]) -> Plan:
-    from gnnswap.plan.planner import make_plan
-
-    plan = engine.plan(make_plan, requests)
+    plan = engine.plan(plan_in_worker, requests, needs_torch=any(map(needs_torch, requests)))
     for reason in plan.skipped:
         note(f"Skipped: {reason}")
     for dataset, text in dict.fromkeys(

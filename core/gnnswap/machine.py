@@ -68,12 +68,10 @@ def find_devices(wanted: str | None, memory_mb: int) -> tuple[str, ...]:
 
 def free_device_mb(wanted: str | None, memory_mb: int) -> dict[str, int]:
     """The free memory of each device that `find_devices` gives."""
-    import torch
-
     wanted = (wanted or "").lower()
     if not re.fullmatch(r"|cpu|cuda(:\d+)?", wanted):
         raise InputError(f"Unknown device {wanted!r}. Choose cpu, cuda or cuda:N.")
-    gpus = [] if wanted == "cpu" else [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    gpus = [] if wanted == "cpu" else [f"cuda:{index}" for index in range(_gpu_count())]
     if wanted.startswith("cuda") and (not gpus or wanted not in ("cuda", *gpus)):
         raise InputError(f"There is no device {wanted}: torch sees {len(gpus)} GPUs here. Use --device cpu.")
     if not gpus:
@@ -86,6 +84,15 @@ def free_device_mb(wanted: str | None, memory_mb: int) -> dict[str, int]:
             f"No GPU has {memory_mb:,} MB free. Wait, name one with --device, or use --device cpu."
         )
     return free
+
+
+def _gpu_count() -> int:
+    without_cuda = sys.platform == "darwin" or metadata.version("torch").endswith("+cpu")
+    if without_cuda and "torch" not in sys.modules:
+        return 0  # importing it would take longer than planning
+    import torch
+
+    return torch.cuda.device_count()
 
 
 def _free_bytes(gpu: str) -> int:

@@ -6,7 +6,7 @@ import tempfile
 import threading
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -91,10 +91,14 @@ class Engine:
         self._cleanup.close()
 
     def plan(
-        self, planner: Callable[[PlanContext, *Arguments], Returned], *arguments: *Arguments
+        self,
+        planner: Callable[[PlanContext, *Arguments], Returned],
+        *arguments: *Arguments,
+        needs_torch: bool = True,
     ) -> Returned:
-        """Call a planning function in a worker on this machine."""
-        return self._launcher.call(planner, self._context, *arguments)
+        """Call a planning function in a worker on this machine, which waits for torch only if it needs it."""
+        with nullcontext(self._launcher) if needs_torch else Launcher(afresh=True) as launcher:
+            return launcher.call(planner, self._context, *arguments)
 
     def temporary_store(self) -> Store:
         """A store for runs that are not to be kept."""

@@ -32,9 +32,11 @@ def serve(root: Path) -> None:
     answers = os.dup(1)
     os.dup2(2, 1)  # so that a library's output is not read as an answer
     afresh = os.environ.get("GNNSWAP_START", "spawn" if sys.platform == "darwin" else "fork") == "spawn"
+    gc.disable()  # collections would take a fifth of the imports' time, and find next to nothing
     if not afresh:
         importlib.import_module("gnnswap.model.training")
     gc.freeze()  # a collection in a worker would copy every page that it shares
+    gc.enable()
     lifeline, held = os.pipe()
     workers: dict[int, str] = {}
     pending = b""

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Self, TypeVar, TypeVarTuple
@@ -39,12 +39,14 @@ _ENVIRONMENT = {
 class Launcher:
     """Safe to call from several threads. Closing it ends every call in flight."""
 
-    def __init__(self) -> None:
+    def __init__(self, afresh: bool = False) -> None:
+        """With `afresh`, each worker is a new interpreter, which is sooner for a call that needs no torch."""
         self.folder = Path(tempfile.mkdtemp(prefix="gnnswap-"))
         """A private temporary folder, which `close` removes."""
         self._lock = threading.Lock()
         self._closed = False
-        self._server = _Server(self.folder)
+        self._environment = {"GNNSWAP_START": "spawn"} if afresh else {}
+        self._server = _Server(self.folder, self._environment)
 
     def __enter__(self) -> Self:
         return self
@@ -76,7 +78,7 @@ class Launcher:
                 if self._closed:
                     raise GnnswapError("Interrupted.")
                 if self._server.ended:
-                    self._server = _Server(self.folder)
+                    self._server = _Server(self.folder, self._environment)
                 status = self._server.submit(job)
             while not wait([status], _POLL_SECONDS).done:
                 if on_progress:
@@ -96,8 +98,8 @@ class Launcher:
 
 
 class _Server:
-    def __init__(self, folder: Path) -> None:
-        self.ended = False
+    def __init__(self, folder: Path, environment: Mapping[str, str]) -> None:
+        self.ended = self._used = False
         self._waiting: dict[str, Future[int | None]] = {}
         self._lock = threading.Lock()
         self._process = subprocess.Popen(
@@ -105,7 +107,7 @@ class _Server:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             bufsize=0,
-            env={**os.environ, **_ENVIRONMENT},
+            env={**os.environ, **_ENVIRONMENT, **environment},
             start_new_session=True,  # Ctrl-C is the driver's to handle
         )
         threading.Thread(target=self._listen, daemon=True).start()
@@ -117,7 +119,7 @@ class _Server:
             if self.ended:
                 status.set_result(None)
                 return status
-            self._waiting[str(job)] = status
+            self._waiting[str(job)], self._used = status, True
         with contextlib.suppress(BrokenPipeError):  # the server died, which `_listen` reports
             self._process.stdin.write(json.dumps(str(job)).encode() + b"\n")
         return status
@@ -126,7 +128,7 @@ class _Server:
         assert self._process.stdin
         self._process.stdin.close()
         try:
-            self._process.wait(1)
+            self._process.wait(1 if self._used else 0)
         except subprocess.TimeoutExpired:  # still importing
             self._process.kill()
             self._process.wait()

@@ -47,7 +47,7 @@ def run_in_worker(spec: RunSpec, worker: Worker) -> Measured:
         from gnnswap.model.gpu_turns import gpu_turns
 
         gpu_turns()
-    before = loaded_local_modules()
+    before = loaded_local_modules() if spec.files else {}
     measured = KINDS[spec.kind]().run(spec, worker)
     if spec.files and spec.kind != "script":
         _refuse_unhashed(spec, loaded_local_modules().keys() - before.keys())

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,8 +11,6 @@ from typing import Any
 import numpy as np
 from filelock import FileLock
 from scipy.stats import rankdata
-from sklearn.ensemble import HistGradientBoostingRegressor
-from sklearn.linear_model import RidgeCV
 
 from gnnswap.data.batches import batches
 from gnnswap.data.graphs import Dataset
@@ -30,12 +28,7 @@ _FOLDS, _ENOUGH_HELD_OUT, _MOST_VALIDATION_GRAPHS = 4, 200, 4000
 _NEAR_TIE = 1e-3
 _DECIMALS = 9
 """Of a standardised output. Smaller differences are rounding, which must not order the graphs."""
-_MODELS: Mapping[str, Callable[[], Any]] = {
-    "ridge": lambda: RidgeCV(np.logspace(-4, 4, 17)),
-    "trees": lambda: HistGradientBoostingRegressor(
-        max_depth=4, min_samples_leaf=5, early_stopping=False, random_state=0
-    ),
-}
+_MODELS = ("ridge", "trees")
 
 
 def baseline_scores(
@@ -119,7 +112,7 @@ def _fit(
     """A function from features to predictions in label units."""
     scaling = replace(Scaling.of(np.log(labels)), log=True) if scale == "log" else Scaling.of(labels)
     ranks = rankdata(labels)
-    model = _MODELS[name]().fit(
+    model = _model(name).fit(
         features, Scaling.of(ranks).standardise(ranks) if scale == "ranks" else scaling.standardise(labels)
     )
 
@@ -128,3 +121,13 @@ def _fit(
 
     units = Calibration.fit(outputs(features), labels) if scale == "ranks" else scaling
     return lambda rows: units.to_labels(outputs(rows))
+
+
+def _model(name: str) -> Any:
+    """Only the first run on a split gets here, so the others are spared the import."""
+    from sklearn.ensemble import HistGradientBoostingRegressor
+    from sklearn.linear_model import RidgeCV
+
+    if name == "ridge":
+        return RidgeCV(np.logspace(-4, 4, 17))
+    return HistGradientBoostingRegressor(max_depth=4, min_samples_leaf=5, early_stopping=False, random_state=0)

@@ -1,6 +1,6 @@
 """From requests to run specs. Bad input is refused here, before any training.
 
-Call it in a worker: users' files and PyG class names need torch.
+Call it in a worker: users' code and PyG class names need torch.
 """
 
 import functools
@@ -19,11 +19,12 @@ from gnnswap.layers.info import LayerChoice, Slot
 from gnnswap.metric_names import METRICS
 from gnnswap.options import Option, Value, parse_numbers, resolve_options
 from gnnswap.plan import staging
+from gnnswap.plan.quick import PLAIN_LAYERS
 from gnnswap.plan.request import Machine, Plan, PlanContext, Request, Search
 from gnnswap.plan.space import check_names, plan_tuning
 from gnnswap.plan.spec import RESULTS_VERSIONS, DataFileUse, DataSummary, Kind, Provenance, RunSpec
 from gnnswap.plan.staging import Staged
-from gnnswap.plan.tuning import Tuning, apart, layer_with
+from gnnswap.plan.tuning import LAYER, Tuning, apart, layer_with
 from gnnswap.plugins.checkout import ensure_checkout
 from gnnswap.plugins.info import Preset, Recipe
 from gnnswap.plugins.plugin import Plugin
@@ -91,13 +92,13 @@ def make_plan(context: PlanContext, requests: Sequence[Request]) -> Plan:
 
 
 def choose_layers(names: Sequence[str], registry: Registry) -> tuple[LayerChoice, ...]:
-    """`--layer` values as layers, each of which has been built once."""
-    from gnnswap.layers.build import build_layer
-
+    """`--layer` values as layers that are known to build."""
     texts = [text for name in names for text in (ALL if name.lower() == "all" else [name])]
     layers = tuple({str(layer): layer for layer in map(registry.layer, texts)}.values())
     for layer in layers:
-        if not layer.is_upstream:
+        if str(layer) not in PLAIN_LAYERS:
+            from gnnswap.layers.build import build_layer
+
             build_layer(layer, Slot(16, 16))
         if layer.info.check:
             layer.info.check(layer)
@@ -212,10 +213,10 @@ def _tuning(
     for candidate in tuning.candidates:
         values, options = apart(candidate.values)
         changed = {name: value for name, value in options.items() if value != layer.options[name]}
-        info.seam_for(
-            {**recipe, **values},
-            choose_layers([layer_with(str(layer), changed)], registry)[0] if changed else layer,
-        )
+        text = layer_with(str(layer), changed)
+        if changed and (str(layer) not in PLAIN_LAYERS or any(LAYER + name in search.ranges for name in changed)):
+            choose_layers([text], registry)
+        info.seam_for({**recipe, **values}, registry.layer(text))
         if info.check:
             info.check(dataset, {**recipe, **values})
     return tuning
