@@ -18,6 +18,7 @@ from .data.sets.ofa import ofa_graph as ofa_graph
 from .data.splits import Split as Split
 from .data.splits import random_split as random_split
 from .data.splits import train_count as train_count
+from .data.structure import cyclic_graphs as cyclic_graphs
 from .data.structure import generations as generations
 from .data.targets import DataFile as DataFile
 from .data.targets import Target as Target

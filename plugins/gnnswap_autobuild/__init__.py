@@ -36,13 +36,15 @@ def describe() -> PluginInfo:
         # Its factory looks the class up in PyG by name, and calls it with the two widths.
         seam=Seam("torch_geometric.nn.GATv2Conv", Slot),
         default_dataset="ofa-mbv3-dynast",
-        dags_only=True,
         check=_check,
         options=OPTIONS,
         presets={
             "operators": Preset(
                 recipe={"train_size": 520, "epochs": 30, "batch_size": 32, "lr": 3e-3}, shortened=True
-            )
+            ),
+            "programs": Preset(
+                recipe={"train_size": 200, "epochs": 30, "batch_size": 16, "lr": 3e-3}, shortened=True
+            ),
         },
         references=REFERENCES,
         speed_patches=SPEED_PATCHES,

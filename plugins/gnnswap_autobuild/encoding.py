@@ -12,7 +12,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gnnswap import Dataset, Graph, InputError, State, generations
+from gnnswap import Dataset, Graph, InputError, State, cyclic_graphs, generations
 from gnnswap_autobuild.spaces import KERNELS, ONNX_IR, SPACES, UNITS, Space
 
 Config = tuple[int, list[list[str]]]
@@ -20,14 +20,15 @@ Config = tuple[int, list[list[str]]]
 _POSITIONS = 4
 
 
-def fit_encoding(family: str, training: Dataset) -> State:
-    """What `encode` needs to know of the training graphs."""
+def fit_encoding(family: str, training: Dataset, dataset: Dataset) -> State:
+    """What `encode` needs to know of the training graphs, and whether any of `dataset` has a cycle."""
     if family in SPACES or family == ONNX_IR:
         return {"family": family}
     return {
         "family": family,
         "vocabulary": list(training.vocabulary),
-        "depths": int(generations(training).max()) + 1,
+        "depths": max(int(generations(training).max()), 0) + 1,
+        "cycles": bool(len(cyclic_graphs(dataset))),
         "lowest": training.features.min(0).tolist(),
         "spread": np.ptp(training.features, axis=0).tolist(),
     }
@@ -95,13 +96,14 @@ def _onnx_rows(graphs: Dataset) -> np.ndarray:
 
 def _dag_rows(state: State, graphs: Dataset) -> np.ndarray:
     depth = generations(graphs)
-    if (depth < 0).any():
-        raise InputError("AutoBuild takes only DAGs, and one of these graphs has a cycle.")
+    if (depth < 0).any() and not state.get("cycles"):
+        raise InputError("The graph has a cycle, and this model was trained only on DAGs.")
     labels = _codes(graphs, state["vocabulary"]) if graphs.vocabulary else graphs.codes
     spread = np.where(state["spread"], state["spread"], 1)
     # A node deeper than any in training would meet an embedding that was never trained.
+    # One on or behind a cycle has no depth, and counts as a source.
     return np.column_stack(
-        [labels, np.minimum(depth, state["depths"] - 1), (graphs.features - state["lowest"]) / spread]
+        [labels, depth.clip(0, state["depths"] - 1), (graphs.features - state["lowest"]) / spread]
     )
 
 

@@ -26,7 +26,9 @@ def prepare(run: Run, dataset: Dataset) -> Prepared:
     split = split_of(run, dataset)
     training = dataset.subset(split.train)
     scaling = run.scaling(training.target(run.train_target))
-    return Prepared(split, scaling, {**fit_encoding(run.family, training), "log_labels": scaling.log})
+    return Prepared(
+        split, scaling, {**fit_encoding(run.family, training, dataset), "log_labels": scaling.log}
+    )
 
 
 def train(run: Run, dataset: Dataset, data: Prepared, model: Any) -> dict[str, int]:

@@ -90,17 +90,16 @@ def test_the_batch_norm_check_tells_a_wrong_encoding(short_run, caches, launcher
 
 
 @pytest.mark.parametrize(
-    ("count", "extra_edges", "arguments", "message"),
+    ("count", "arguments", "message"),
     [
-        (20, [[1, 0]], (), "has a cycle"),
-        (10, [], (), "needs 11 or more"),
-        (100, [], ("--train-size", 95), "2 to 90 are possible"),
+        (10, (), "needs 11 or more"),
+        (100, ("--train-size", 95), "2 to 90 are possible"),
     ],
 )
-def test_what_cannot_work_is_refused_before_training(count, extra_edges, arguments, message, cli, tmp_path):
+def test_what_cannot_work_is_refused_before_training(count, arguments, message, cli, tmp_path):
     options = (
         "--dataset",
-        write_dags(tmp_path / "dags.jsonl", count, extra_edges),
+        write_dags(tmp_path / "dags.jsonl", count),
         "--out",
         tmp_path / "runs",
     )
@@ -117,3 +116,16 @@ def test_an_ofa_model_refuses_a_network_that_is_no_chain(short_run, cli, tmp_pat
         stderr = cli("predict", short_run[1], tmp_path / "new.jsonl", status=status).stderr
     assert "line 1" in stderr
     assert "no OFA network" in stderr
+
+
+def test_graphs_with_cycles_are_scored_only_by_a_model_that_saw_some(dag_run, train, cli, tmp_path):
+    rings = write_dags(tmp_path / "rings.jsonl", 30, [[1, 0]])
+    (record,) = train("--plugin", "autobuild", "--layer", "gcn", "--dataset", rings, "--epochs", 1)
+    scored = list(csv.DictReader(cli("predict", record["path"], rings).stdout.splitlines()))
+    assert len(scored) == 30 and all(row["prediction"] for row in scored)
+    mixed = tmp_path / "mixed.jsonl"
+    mixed.write_text(
+        rings.read_text().splitlines()[0] + "\n" + write_dags(mixed, 2).read_text().splitlines()[1]
+    )
+    ring, dag = csv.DictReader(cli("predict", dag_run[1], mixed).stdout.splitlines())
+    assert dag["prediction"] and not ring["prediction"] and "trained only on DAGs" in ring["note"]
