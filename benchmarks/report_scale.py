@@ -18,7 +18,7 @@ from pathlib import Path
 import click
 
 from gnnswap.layers.catalog import ALL
-from gnnswap.model.metrics import HIGHER_IS_BETTER
+from gnnswap.metric_names import METRICS
 from gnnswap.plan.spec import DataSummary, Provenance, RunSpec
 from gnnswap.results.breakdown import Cell, Parts
 from gnnswap.results.record import (
@@ -58,18 +58,18 @@ def write_results(folder: Path, count: int) -> None:
     )
 
     def scores(mean: float) -> dict[str, float]:
-        return {name: noise.gauss(mean, 0.01) for name in HIGHER_IS_BETTER}
+        return {name: noise.gauss(mean, 0.01) for name in METRICS}
 
     def shifts() -> dict[str, list[float]]:
-        return {name: [round(noise.gauss(0, 1e-3), 7) for _ in range(20)] for name in HIGHER_IS_BETTER}
+        return {name: [round(noise.gauss(0, 1e-3), 7) for _ in range(20)] for name in METRICS}
 
     def parts(count: int, within: dict[str, Cell]) -> Parts:
-        values = {name: [noise.gauss(0.7, 0.01) for _ in range(count)] for name in HIGHER_IS_BETTER}
+        values = {name: [noise.gauss(0.7, 0.01) for _ in range(count)] for name in METRICS}
         return Parts.of([f"part {at}" for at in range(count)], 0, [200 // count] * count, values, within)
 
     breakdown = {
         "size": parts(5, {}),
-        "group": parts(20, dict.fromkeys(HIGHER_IS_BETTER, Cell(200, 0.7, 20))),
+        "group": parts(20, dict.fromkeys(METRICS, Cell(200, 0.7, 20))),
     }
     runs = itertools.product(range(count), range(5), enumerate(ALL))
     for task, seed, (place, layer) in itertools.islice(runs, count):
@@ -90,7 +90,7 @@ def write_results(folder: Path, count: int) -> None:
         )
         measured = Measured(
             metrics=scores(0.7 + 0.004 * place),
-            higher_is_better=HIGHER_IS_BETTER,
+            higher_is_better=dict(METRICS),
             swap=SwapSummary(seam="host.Conv", replaced=4, layer_parameters=9000, total_parameters=30000),
             cost=Cost(9.0, noise.random(), 400.0),
             split=SplitSummary(800, 0, 200, 0.0),

@@ -19,7 +19,8 @@ from gnnswap.analysis.summary import analyse
 from gnnswap.analysis.verdicts import Verdict
 from gnnswap.data.graphs import Dataset, Graph
 from gnnswap.data.splits import random_split, settle
-from gnnswap.model.metrics import HIGHER_IS_BETTER, Truth
+from gnnswap.metric_names import METRICS
+from gnnswap.model.metrics import Truth
 from gnnswap.plan.spec import RESULTS_VERSIONS, DataSummary, Provenance, RunSpec
 from gnnswap.plan.staging import Staged
 from gnnswap.results.record import Blocks, Measured, Record, make_record
@@ -105,7 +106,7 @@ def study(
             scores = truth.score(predictions, [metric])
             measured = Measured(
                 metrics=scores,
-                higher_is_better=HIGHER_IS_BETTER,
+                higher_is_better=dict(METRICS),
                 blocks=Blocks.of(staged.blocks, blocks, truth.shifts(predictions, scores, blocks), {}),
             )
             records.append(make_record(replace(SPEC, layer=layer, seed=seed), measured))
