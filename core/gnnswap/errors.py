@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 import tempfile
 import traceback
 from collections.abc import Iterable
@@ -57,3 +58,11 @@ def log_bug(error: BaseException, folder: Path | None = None) -> GnnswapError:
     except OSError:  # a full disk may be the very cause
         return GnnswapError(summary)
     return GnnswapError(f"{summary} See {path}")
+
+
+def is_transient(error: BaseException) -> bool:
+    """Whether the same run could succeed at another time. Torch raises most of these as a RuntimeError."""
+    return isinstance(error, MemoryError | OSError) or (
+        isinstance(error, RuntimeError)
+        and bool(re.search("out of memory|can't allocate memory|CUDA error|_ALLOC_FAILED", str(error)))
+    )

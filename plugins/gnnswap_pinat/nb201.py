@@ -47,7 +47,9 @@ def encode_by_wiring(graphs: Dataset, encode: Callable[[Dataset], dict[str, Any]
     """What the model reads of `encode(graphs)`. Apart from its operations, a cell has one of 64 wirings."""
     from datasets.nb201_converter import NAS_BENCH_201
 
-    codes = np.array([NAS_BENCH_201.index(name) if name in NAS_BENCH_201 else -1 for name in graphs.vocabulary])
+    codes = np.array(
+        [NAS_BENCH_201.index(name) if name in NAS_BENCH_201 else -1 for name in graphs.vocabulary]
+    )
     operations = codes[graphs.codes].reshape(len(graphs), -1)[:, 1:7]
     absent = operations == NAS_BENCH_201.index("none")
     _, first, wiring = np.unique(absent @ 2 ** np.arange(6), return_index=True, return_inverse=True)

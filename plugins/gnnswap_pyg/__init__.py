@@ -6,7 +6,18 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import gnnswap
-from gnnswap import FUSED_ADAM, KEEP_MEMORY, NORMALISE_ONCE, InputError, Option, PluginInfo, Preset, Seam, Slot, hookimpl
+from gnnswap import (
+    FUSED_ADAM,
+    KEEP_MEMORY,
+    NORMALISE_ONCE,
+    InputError,
+    Option,
+    PluginInfo,
+    Preset,
+    Seam,
+    Slot,
+    hookimpl,
+)
 
 if TYPE_CHECKING:
     from torch import nn

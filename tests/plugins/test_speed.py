@@ -35,8 +35,9 @@ def assert_same_bits(train, command, patches, inexact=""):
 
 @pytest.mark.checkout("pinat")
 def test_pinats_exact_patches(train, cells):
-    command = (*cells, "--layer", "upstream", "--layer", "gen")
-    assert_same_bits(train, command, ["items-once", "batch-once"], "nodes-last,fused-adam")
+    command = (*cells, "--layer", "upstream", "--layer", "gen", "--layer", "gcn")
+    exact = ["items-once", "wirings-once", "batch-once", "keep-memory", "normalise-once"]
+    assert_same_bits(train, command, exact, "nodes-last,fused-adam")
 
 
 @pytest.mark.checkout("pinat")
@@ -58,7 +59,7 @@ def test_pinats_layer_as_matrix_products(train, cells, launcher, settings, tmp_p
 def test_flowerformers_patches(train):
     command = ("--plugin", "flowerformer", "--dataset", PIPELINES, "--layer", "upstream", "--train-size", 32)
     small = ("--set", "width=16", "--set", "layers=1", "--set", "warmup_epochs=1")
-    assert_same_bits(train, (*command, *small), ["skip-validation", "keep-memory"])
+    assert_same_bits(train, (*command, *small), ["skip-validation", "keep-memory", "joined-adam"])
 
 
 @pytest.mark.checkout("autobuild")
@@ -73,7 +74,8 @@ def test_autobuilds_patches(train):
         "--set",
         "batch_size=32",
     )
-    assert_same_bits(train, command, ["indexed-batches", "keep-memory"])
+    patches = ["indexed-batches", "keep-memory", "joined-adam", "normalise-once"]
+    assert_same_bits(train, (*command, "--layer", "gcn"), patches)
 
 
 @pytest.mark.checkout("qua2sedimo")
@@ -81,7 +83,9 @@ def test_qua2sedimos_patches(train, launcher, settings, tmp_path):
     launcher.call("support.qua_caches:write_caches", dataclasses.replace(settings, data=tmp_path))
     command = ("--plugin", "qua2sedimo", "--data", tmp_path, "--dataset", "dit", "--layer", "upstream")
     assert_same_bits(
-        train, (*command, "--set", "width=8", "--set", "batch_size=4"), ["one-backward", "keep-memory"]
+        train,
+        (*command, "--set", "width=8", "--set", "batch_size=4"),
+        ["one-backward", "keep-memory", "joined-adam"],
     )
 
 

@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Mapping
 from dataclasses import replace
 
+from gnnswap.errors import is_transient
 from gnnswap.kinds.kind import RunKind, Worker
 from gnnswap.metric_names import METRICS
 from gnnswap.options import Value
@@ -26,7 +27,6 @@ class Trial(RunKind):
 
     def run(self, spec: RunSpec, worker: Worker) -> Measured:
         import numpy as np
-        import torch
 
         from gnnswap.data.sameness import joined
         from gnnswap.data.splits import Split, with_split
@@ -55,9 +55,9 @@ class Trial(RunKind):
         )
         try:
             trained = train(host.following_column(), graphs)
-        except (MemoryError, OSError, torch.OutOfMemoryError):
-            raise  # the machine's fault, which must not decide the choice
         except Exception as error:
+            if is_transient(error):
+                raise  # the machine's fault, which must not decide the choice
             traceback.print_exc()
             return replace(known, undefined_because=str(error) or type(error).__name__)
         predictor = trained.predictor

@@ -16,8 +16,9 @@ from gnnswap.data.batches import batches
 from gnnswap.data.graphs import Dataset
 from gnnswap.data.splits import Split
 from gnnswap.data.units import Calibration, Scaling
+from gnnswap.metric_names import METRICS
 from gnnswap.model.baseline_features import Features
-from gnnswap.model.metrics import HIGHER_IS_BETTER, Truth
+from gnnswap.model.metrics import Truth
 from gnnswap.output import write_whole
 from gnnswap.plan.spec import RunSpec
 from gnnswap.results.record import ERRORS, Scores, Shifts
@@ -61,13 +62,11 @@ def _fit_and_score(
         chunk = made.of(scored.subset(rows))
         for key, predict in fitted.items():
             predictions[key][rows] = predict(chunk)
-    scores: dict[str, Scores] = {name: dict.fromkeys(HIGHER_IS_BETTER) for name in _MODELS}
+    scores: dict[str, Scores] = {name: dict.fromkeys(METRICS) for name in _MODELS}
     shifts: dict[str, Shifts] = {name: {} for name in _MODELS}
     for (name, scale), values in predictions.items():
         served = [
-            metric
-            for metric in HIGHER_IS_BETTER
-            if scales[name].get(metric, scales[name]["kendall_tau"]) == scale
+            metric for metric in METRICS if scales[name].get(metric, scales[name]["kendall_tau"]) == scale
         ]
         scores[name] |= (found := truth.score(values, served))
         shifts[name] |= truth.shifts(values, found, blocks)
@@ -101,7 +100,7 @@ def _best_scales(
         value = scores[scale][metric]
         # A near tie goes to the labels themselves, as only then can predictions leave the training range.
         bonus = (scale == "labels") * _NEAR_TIE * (float(held.std()) if metric in ("mae", "rmse") else 1)
-        return -math.inf if value is None else bonus + (value if HIGHER_IS_BETTER[metric] else -value)
+        return -math.inf if value is None else bonus + (value if METRICS[metric] else -value)
 
     return {metric: max(scales, key=partial(merit, metric)) for metric in scores["labels"]}
 
@@ -130,4 +129,6 @@ def _model(name: str) -> Any:
 
     if name == "ridge":
         return RidgeCV(np.logspace(-4, 4, 17))
-    return HistGradientBoostingRegressor(max_depth=4, min_samples_leaf=5, early_stopping=False, random_state=0)
+    return HistGradientBoostingRegressor(
+        max_depth=4, min_samples_leaf=5, early_stopping=False, random_state=0
+    )

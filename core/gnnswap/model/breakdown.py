@@ -5,7 +5,8 @@ from statistics import fmean
 
 import numpy as np
 
-from gnnswap.model.metrics import HIGHER_IS_BETTER, Truth
+from gnnswap.metric_names import METRICS
+from gnnswap.model.metrics import Truth
 from gnnswap.plan.staging import Staged
 from gnnswap.results.breakdown import FEWEST_GRAPHS, Cell, Parts
 
@@ -27,8 +28,8 @@ def break_down(staged: Staged, test: np.ndarray, truth: Truth, predictions: np.n
 
     def parts(names: Sequence[str], part: np.ndarray, pooled: int, groups: Sequence[np.ndarray]) -> Parts:
         members = _members(part[test], len(names) + bool(pooled))
-        scores = {metric: [score(metric, rows) for rows in members] for metric in HIGHER_IS_BETTER}
-        within = {metric: mean_within(metric, groups) for metric in HIGHER_IS_BETTER if groups}
+        scores = {metric: [score(metric, rows) for rows in members] for metric in METRICS}
+        within = {metric: mean_within(metric, groups) for metric in METRICS if groups}
         return Parts.of(names, pooled, [*map(len, members)], scores, within)
 
     found = {}

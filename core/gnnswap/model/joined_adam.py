@@ -1,7 +1,7 @@
 """Adam on a few long tensors, in place of one short tensor for each weight.
 
-On a CPU, torch makes about ten calls for each weight tensor in each step. Adam treats every number on its own,
-so joining the tensors changes no bit.
+On a CPU, torch makes about ten calls for each weight tensor in each step. Adam treats every number on its
+own, so joining the tensors changes no bit.
 """
 
 import importlib
@@ -15,7 +15,7 @@ import torch
 from torch import Tensor, nn
 
 _ALIGNMENT = 16
-"""In numbers. Each weight starts on 64 bytes, as torch's own do, because matrix products can depend on that."""
+"""In numbers. Each weight starts on 64 bytes, as torch's own do: matrix products can depend on that."""
 
 
 class _Joined:

@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from gnnswap.metric_names import METRICS
 from gnnswap.results.record import ERRORS, Scores, Shifts
 
 _FEWEST_BLOCKS = 4
@@ -36,7 +35,6 @@ _METRICS: Mapping[str, Callable[[np.ndarray, np.ndarray], float]] = {
     "regret_at_10": lambda y, guess: regret(y, guess, 10),
 }
 _CORRELATIONS = ("kendall_tau", "spearman")
-HIGHER_IS_BETTER = {name: METRICS[name] for name in _METRICS}
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from gnnswap.compat.everything import acted_repairs
 from gnnswap.data.graphs import Dataset
 from gnnswap.data.splits import Split
 from gnnswap.data.units import Calibration, Scaling
+from gnnswap.metric_names import METRICS
 from gnnswap.model import metrics
 from gnnswap.model.baselines import baseline_scores
 from gnnswap.model.breakdown import break_down
@@ -51,7 +52,7 @@ def score_and_store(spec: RunSpec, trained: Trained, folder: Path) -> Measured:
     _write_predictions(spec, scored, predictions, folder)
     return Measured(
         metrics=scores,
-        higher_is_better=metrics.HIGHER_IS_BETTER,
+        higher_is_better=dict(METRICS),
         validation_metrics=(
             trained.validation_scores(dataset, split.validation) if len(split.validation) > 1 else None
         ),

@@ -214,7 +214,9 @@ def _tuning(
         values, options = apart(candidate.values)
         changed = {name: value for name, value in options.items() if value != layer.options[name]}
         text = layer_with(str(layer), changed)
-        if changed and (str(layer) not in PLAIN_LAYERS or any(LAYER + name in search.ranges for name in changed)):
+        if changed and (
+            str(layer) not in PLAIN_LAYERS or any(LAYER + name in search.ranges for name in changed)
+        ):
             choose_layers([text], registry)
         info.seam_for({**recipe, **values}, registry.layer(text))
         if info.check:

@@ -13,7 +13,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from gnnswap.errors import GnnswapError, InputError
+from gnnswap.errors import GnnswapError, InputError, is_transient
 from gnnswap.output import write_whole
 from gnnswap.run_log import cap_log
 
@@ -51,7 +51,7 @@ class Saves:
         try:
             yield
         except Exception as error:
-            if self._folder and not _is_transient(error):
+            if self._folder and not is_transient(error):
                 shutil.rmtree(self._folder, ignore_errors=True)
             raise
 
@@ -120,7 +120,7 @@ class Saves:
         try:
             put_back(parts, state["snapshot"])
         except (KeyError, AttributeError, ValueError, RuntimeError) as error:
-            if _is_transient(error):
+            if is_transient(error):
                 raise
             raise GnnswapError(
                 f"The saved state does not fit this model, and is removed. Repeat the command. {error}"
@@ -154,14 +154,6 @@ def take_notes(folder: Path) -> list[str]:
 
 def has_state(folder: Path) -> bool:
     return any(folder.glob("*.state"))
-
-
-def _is_transient(error: BaseException) -> bool:
-    """Whether the same run could succeed at another time. Torch raises most of these as a RuntimeError."""
-    return isinstance(error, MemoryError | OSError) or (
-        isinstance(error, RuntimeError)
-        and bool(re.search("out of memory|can't allocate memory|CUDA error", str(error)))
-    )
 
 
 def _identity(path: Path, count: int, parts: Sequence[Any]) -> list[Any]:

@@ -48,7 +48,7 @@ class Selector:
     def __init__(self, engine: Engine, specs: Sequence[RunSpec], store: Store, limits: Limits) -> None:
         """`specs` has one tuned run for each layer, `upstream` first, all on one split."""
         self._engine, self._store, self._limits = engine, store, limits
-        self._pace = self._pilot(specs[0])
+        self._pace = self._pilot(specs)
         most = max(len(arms_of(spec)) for spec in specs)
         self._effort = choose_effort(self._pace, len(specs), most, limits.left)
         self.cuts = _cuts(self._effort, choose_effort(self._pace, len(specs), most, math.inf), self._pace)
@@ -119,13 +119,19 @@ class Selector:
         others = (arm for arm in allowed if arm.spec.layer != UPSTREAM)
         return Found(allowed[0], next(others, None), arms)
 
-    def _pilot(self, spec: RunSpec) -> Pace:
-        epochs = spec.recipe.get("epochs", 1)
-        trial = trial_spec(spec, {}, min(1, _PILOT_EPOCHS / epochs), 0)
-        check(records := self._run([trial], self._store.trials(), -math.inf))
-        record = records[trial.key]
+    def _pilot(self, specs: Sequence[RunSpec]) -> Pace:
+        """From the first candidate that trains. One that diverges has no time to go by."""
+        for arm in (arm for spec in specs for arm in arms_of(spec)):
+            spec, values = arm.spec, arm.candidate.values
+            epochs = spec.with_values(values).recipe.get("epochs", 1)
+            trial = trial_spec(spec, values, min(1, _PILOT_EPOCHS / epochs), 0)
+            check(records := self._run([trial], self._store.trials(), -math.inf))
+            if (record := records[trial.key]).cost.train_seconds is not None or self._limits.left < 0:
+                break
+        if record.cost.train_seconds is None:
+            raise GnnswapError(f"No candidate has a validation score. {record.undefined_because}")
         share = record.training["trained_share"]
-        seconds = (record.cost.train_seconds or 0) / min(epochs, _PILOT_EPOCHS) / share
+        seconds = record.cost.train_seconds / min(epochs, _PILOT_EPOCHS) / share
         slots = self._engine.slots(spec)
         return Pace(
             _TYPICAL_COST * seconds,

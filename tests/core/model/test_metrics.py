@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from sklearn import metrics as sk
 
-from gnnswap.model.metrics import HIGHER_IS_BETTER, Truth, precision, regret
+from gnnswap.metric_names import METRICS
+from gnnswap.model.metrics import Truth, precision, regret
 
 
 def score(labels, predictions, higher_is_better):
@@ -46,7 +47,7 @@ def test_against_independent_computations(tied, higher):
         "ndcg_at_10": sk.ndcg_score([gain], [guess], k=10),
     }
     got = score(y, p, higher)
-    assert got.keys() == HIGHER_IS_BETTER.keys()
+    assert got.keys() == METRICS.keys()
     assert {name: got[name] for name in expected} == pytest.approx(expected)
 
 
@@ -92,11 +93,11 @@ def test_regret_is_a_shortfall_in_the_scored_target_whichever_way_is_better(high
     assert truth.metric("regret_at_10", y) == 0
     assert truth.metric("regret_at_10", -y) == (29**2 - 9**2 if higher else 20**2)
     assert truth.metric("regret_at_10", -y, slice(10)) is None
-    assert not HIGHER_IS_BETTER["regret_at_10"]
+    assert not METRICS["regret_at_10"]
 
 
 def test_within_10pct_includes_its_limit_and_needs_labels_that_are_not_zero():
     y, p = np.array([1, 1, -10, 1, 1.0]), np.array([1.1, 0.9, -10.5, 1.11, -1])
     assert Truth(100 * y, y, False).metric("within_10pct", p) == 0.6
     assert score(y - 1, p, True)["within_10pct"] is None
-    assert HIGHER_IS_BETTER["within_10pct"]
+    assert METRICS["within_10pct"]

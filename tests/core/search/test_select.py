@@ -156,3 +156,14 @@ def test_a_model_that_collapsed_is_left_out_of_the_ensemble(cli, answers, tmp_pa
     cli("select", *QUICK, "--dataset", out.with_suffix(".jsonl"), "--out", copy)
     kept = [folder.name for folder in (copy / "best").glob("seed*")]
     assert len(kept) == 4 and name not in kept
+
+
+def test_the_pace_comes_from_a_candidate_that_did_not_diverge(warm, settings, tmp_path):
+    source = Path(tunable.__file__).read_text().replace('Option("batch_size", 10),', 'Option("lr", 1e30),')
+    (plugin := tmp_path / "wild.py").write_text(source)
+    request = Request((str(plugin),), ("upstream",), search=Search(2, {"lr": "0.01"}, "mae"))
+    with Engine(settings, jobs=1) as engine:
+        specs = plan_runs(engine, [request]).specs
+        selector = Selector(engine, specs, Store(tmp_path), Limits.of(None, None))
+    assert len([*tmp_path.glob(".work/trials/**/result.json")]) == 2
+    assert selector._pace.epoch_seconds > 0
