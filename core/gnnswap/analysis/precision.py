@@ -29,9 +29,16 @@ class Precision:
         return cls(max(decimals, 0))
 
     def plain(self, value: float, sign: str = "") -> str:
-        if self.decimals > _MOST_DECIMALS or abs(value) >= _LARGEST_PLAIN:
-            return f"{value:{sign}.2e}"
-        return f"{value:{sign}.{self.decimals}f}"
+        """A value that rounds to zero has no sign."""
+        exponent = self.decimals > _MOST_DECIMALS or abs(value) >= _LARGEST_PLAIN
+        text = format(value, f"{sign}.2e" if exponent else f"{sign}.{self.decimals}f")
+        return text if float(text) else text.lstrip("+-")
+
+    def at_least(self, value: float) -> str:
+        """Rounded up, for a bound."""
+        text = self.plain(value)
+        step = 10.0 ** (int(text.partition("e")[2]) - 2 if "e" in text else -self.decimals)
+        return text if float(text) >= value else self.plain(float(text) + step)
 
     def with_margin(self, estimate: Estimate | None, sign: str = "") -> str:
         if estimate is None:

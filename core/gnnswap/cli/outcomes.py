@@ -48,7 +48,7 @@ def _print_one(record: Record, found: "Findings") -> None:
     }
 
     def shown(values: Scores, name: str) -> str:
-        return "" if name not in values else "undefined" if values[name] is None else f"{values[name]:.5f}"
+        return "" if name not in values else "undefined" if values[name] is None else f"{values[name]:z.5f}"
 
     print_table(
         ["metric", *columns],

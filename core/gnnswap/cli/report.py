@@ -1,6 +1,8 @@
 """`gnnswap report`"""
 
 import shutil
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
@@ -19,6 +21,10 @@ if TYPE_CHECKING:
 _FORMATS = ("table", "json", "csv", "markdown", "latex")
 _PIPE_SIZE = (100, 24)
 _NARROWEST = 40
+_OTHER_LETTERS = (
+    "Some names have letters that LaTeX's default fonts lack. Compile with XeLaTeX or LuaLaTeX and a font "
+    "that has them, or they are printed as codes such as [U+5C64]."
+)
 
 
 @click.command()
@@ -32,6 +38,9 @@ _NARROWEST = 40
 )
 @click.option("--format", "form", type=click.Choice(_FORMATS), default="table", show_default=True)
 @click.option(
+    "--details", is_flag=True, help="Also show single seeds, p values, and the tuning and declared tables."
+)
+@click.option(
     "--html", type=click.Path(dir_okay=False, path_type=Path), help="Also write one self-contained page."
 )
 @click.option("--figures", type=parameters.FOLDER, help="Also save each figure there, as PDF and PNG.")
@@ -41,6 +50,7 @@ def report(
     baseline: str,
     by: By | None,
     form: str,
+    details: bool,
     html: Path | None,
     figures: Path | None,
 ) -> None:
@@ -53,22 +63,24 @@ def report(
         from gnnswap.analysis.summary import broken_down  # imported late, as it needs scipy
 
         found = broken_down(found, by)
-    print_report(found, form)
+    print_report(found, form, details)
     if html or figures:
         _illustrate(found, html, figures)
 
 
-def print_report(found: "Analysis", form: str = "table") -> None:
-    from gnnswap.report import export, latex, markdown, terminal  # imported late, as they need scipy
+def print_report(found: "Analysis", form: str = "table", details: bool = False) -> None:
+    from gnnswap.report import export, latex, markdown, terminal, tex  # imported late, as they need scipy
 
-    writers = {
+    writers: dict[str, Callable[[Analysis], str]] = {
+        "table": partial(terminal.to_terminal, width=terminal_width(), details=details),
         "json": export.to_json,
         "csv": export.to_csv,
         "markdown": markdown.to_markdown,
-        "latex": latex.to_latex,
+        "latex": partial(latex.to_latex, details=details),
     }
-    text = terminal.to_terminal(found, terminal_width()) if form == "table" else writers[form](found)
-    click.echo(text, nl=False)
+    click.echo(text := writers[form](found), nl=False)
+    if form == "latex" and tex.LETTER in text:
+        note(_OTHER_LETTERS)
     for reason in found.skipped:
         note(f"Skipped: {reason}")
 
@@ -79,19 +91,22 @@ def terminal_width() -> int:
 
 def _illustrate(found: "Analysis", html: Path | None, figures: Path | None) -> None:
     from gnnswap.report.figures import pictures
+    from gnnswap.report.fonts import Fonts
     from gnnswap.report.page import to_html
 
     problems: list[str] = []
     formats = [*(["svg"] if html else []), *(["pdf", "png"] if figures else [])]
-    drawn = []
+    drawn, fonts = [], Fonts()
     for picture in pictures(found, problems):
-        for suffix, content in picture.render(formats).items():
+        for suffix, content in picture.render(formats, fonts).items():
             if suffix == "svg":
                 drawn.append((picture, content))
             elif figures:
                 write_whole(figures / f"{picture.name}.{suffix}", content)
     for problem in problems:
         note(f"Skipped: {problem}")
+    if figures and (complaint := fonts.complaint()):  # on the page, the browser finds the fonts
+        note(complaint)
     if figures:
         note(f"Figures are in {figures}")
     if html:

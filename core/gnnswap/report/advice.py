@@ -1,6 +1,6 @@
 """The recommendation, in sentences that claim only what a verdict has shown."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from gnnswap.analysis.across import FEWEST_TESTED_TASKS, Across
 from gnnswap.analysis.findings import Findings
@@ -14,6 +14,8 @@ from gnnswap.report.numbers import figures, p_value, seed_count
 from gnnswap.text import counted, listed
 
 _GAINS_SPELT_OUT = 2
+_MOST_LISTED = 6
+_UNSETTLED = "The tests do not settle which side is ahead"
 
 
 def advise(found: Findings) -> list[str]:
@@ -22,21 +24,38 @@ def advise(found: Findings) -> list[str]:
     sentences = [*_lead(found), *_declared(found), *_against_baseline(found), *_context(found)]
     if unscored := [row.name for row in found.rows.values() if not row.score]:
         sentences.append(f"No seed of {listed(unscored)} gave a score.")
+    return [*sentences, *_limits(found)]
+
+
+def headline(found: Findings) -> str:
+    """A task's answer in two or three sentences, for a report of several tasks."""
+    if found.lead is None:
+        return " ".join(advise(found))
+    sentences = list(_lead(found))
+    verdicts = [each.verdict for each in found.versus.values()]
+    if found.baseline and (better := verdicts.count(Verdict.BETTER)) and len(verdicts) > 1:
+        beat = f"beat{'s' if better == 1 else ''} {found.baseline.name}"
+        sentences.append(f"{better} of the {len(verdicts)} other layers {beat}{_scope(found)}.")
+    if found.contest and found.contest.verdict is Verdict.WORSE:
+        sentences += _context(found)
+    return " ".join([*sentences, *_limits(found)])
+
+
+def _limits(found: Findings) -> Iterator[str]:
     if (labels := found.task.example.data.labels) in STAND_IN_LABELS:
-        sentences.append(f"All this holds for {labels} labels, and may not for measured ones.")
+        yield f"All this holds for {labels} labels, and may not for measured ones."
     if shared_split(found.task) is not None:
-        sentences.append("All this holds for models trained on one split, and may not for another.")
-    return sentences
+        yield "All this holds for models trained on one split, and may not for another."
 
 
 def advise_across(across: Across) -> list[str]:
     standings = across.overall.standings
     top = min(standing.mean_rank for standing in standings.values())
     first = [name for name, standing in standings.items() if standing.mean_rank == top]
-    tasks = f"{across.overall.tasks} tasks"
-    if across.distinct_tasks < across.overall.tasks:
-        tasks += f", which count as {across.distinct_tasks},"
-    sentences = [f"The best mean rank over {tasks} is {top:.2f}, held by {listed(first)}."]
+    sentences = [
+        f"Over {across.overall.tasks} tasks, {listed(first)} {'has' if len(first) == 1 else 'share'} the "
+        f"best mean rank by {across.metric.name}: {top:.2f} among {len(standings)} layers."
+    ]
     beats = {
         name: [test.against for test in across.pairs if (test.layer, test.verdict) == (name, Verdict.BETTER)]
         for name in standings
@@ -94,6 +113,7 @@ def _against_baseline(found: Findings) -> Iterator[str]:
     if unclear:
         other = "other " if better or worse or len(rest) < len(found.versus) else ""
         yield f"No {other}layer is separable from {baseline}, which does not show that they are equal."
+        yield from _bound(found, baseline)
         hopeful = [c for c in unclear if c.difference and found.metric.merit(c.difference.mean) > 0]
         if hopeful and not better and (gap := hopeful[0].difference):
             yield (
@@ -103,17 +123,30 @@ def _against_baseline(found: Findings) -> Iterator[str]:
     untested = [each for each in untested if found.rows[each.layer].score]
     if few := [c.layer for c in untested if c.difference is None or c.difference.n < FEWEST_SEEDS]:
         whom = "" if len(few) == len(found.versus) else f" on {listed(few)}"
-        yield f"There is no verdict{whom}: that takes {FEWEST_SEEDS} seeds in common with {baseline}."
+        yield f"There is no verdict{whom}: a test needs {FEWEST_SEEDS} seeds in common with {baseline}."
     noises = {
         each.layer: each.difference.noise for each in untested if each.difference and each.layer not in few
     }
     if narrow := [layer for layer, noise in noises.items() if noise and noise.units < FEWEST_SEEDS]:
         yield (
-            f"There is no verdict on {listed(narrow)}: each run scores only a few groups or graphs, and that "
-            f"takes {FEWEST_SEEDS} test sets that do not overlap."
+            f"There is no verdict on {listed(narrow)}: each run scores only a few groups or graphs, and a "
+            f"test needs {FEWEST_SEEDS} test sets that do not overlap."
         )
     if fixed := [layer for layer in noises if layer not in narrow]:
         yield f"There is no verdict on {listed(fixed)}: the scores do not change with the seed."
+
+
+def _bound(found: Findings, baseline: str) -> Iterator[str]:
+    """How much a layer could gain, when none is shown to. It needs every interval, and so no correction."""
+    tops = []
+    for each in found.versus.values():
+        gap = each.difference
+        if each.verdict in (Verdict.BETTER, Verdict.NONE) or gap is None or gap.margin is None:
+            return
+        tops.append(found.metric.merit(gap.mean) + gap.margin)
+    if max(tops) > 0:
+        most = f"{found.precision.at_least(max(tops))} {found.metric.name}"
+        yield f"By the 95% intervals, no layer is more than {most} better than {baseline}{_scope(found)}."
 
 
 def _needs(comparison: Comparison) -> str:
@@ -173,11 +206,21 @@ def _lead(found: Findings) -> Iterator[str]:
             f"{lead.leader.name} beats every other layer on the seeds that it finished{scope}, but it lost "
             f"{lead.leader.lost} of {lead.leader.tried}, so it is not named best."
         )
-    elif len(lead.tied) == len(found.rows):
-        everyone = "both" if len(lead.tied) == 2 else "all"
-        yield f"No best layer can be named: {everyone} are still in the running."
     else:
-        yield f"No best layer can be named: {listed(lead.tied)} are still in the running."
+        yield f"No layer is shown to be the best: it could be {_candidates(found, lead.tied)}."
+
+
+def _candidates(found: Findings, tied: Sequence[str]) -> str:
+    scored = [name for name, row in found.rows.items() if row.score]
+    out, which = (
+        [name for name in scored if name not in tied],
+        " with a score" * (len(scored) < len(found.rows)),
+    )
+    if not out and len(tied) > 2:
+        return f"any of the {len(tied)} layers{which}"
+    if len(tied) > max(_MOST_LISTED, len(out)):
+        return f"any layer{which} except {listed(out)}"
+    return f"{', '.join(tied[:-1])} or {tied[-1]}"
 
 
 def _context(found: Findings) -> Iterator[str]:
@@ -199,8 +242,8 @@ def _context(found: Findings) -> Iterator[str]:
             f"({theirs} against {ours} for {layer}){_scope(found)}."
         )
     else:
-        why = "cannot be tested on these seeds" if contest.verdict is Verdict.NONE else "does not settle it"
+        why = "These runs are too few to test that gap" if contest.verdict is Verdict.NONE else _UNSETTLED
         yield (
             f"A GNN is not yet shown to be worth it: {layer} scores {ours} and {model} on simple graph "
-            f"features {theirs}, a gap that {why}."
+            f"features {theirs}. {why}."
         )

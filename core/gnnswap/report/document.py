@@ -12,52 +12,70 @@ from gnnswap.analysis.summary import Analysis
 from gnnswap.analysis.tasks import STAND_IN_LABELS
 from gnnswap.analysis.verdicts import Comparison, Verdict
 from gnnswap.layers.info import UPSTREAM
-from gnnswap.report.advice import advise, advise_across
+from gnnswap.report.advice import advise, advise_across, headline
 from gnnswap.report.breakdown import breakdown_section
 from gnnswap.report.layout import Column, Section, Table
 from gnnswap.report.numbers import figures, p_value, parameter_count, seed_count
-from gnnswap.report.tuning import tuning_table
+from gnnswap.report.tuning import chosen_notes, gain_column, tuning_table
 from gnnswap.results.record import ERRORS
 from gnnswap.text import counted, listed
 
 _LEGEND = (
-    "± is an uncorrected 95% interval. It allows for the seeds and for which graphs are in the data, unless "
-    "a verdict says that it holds on this data set only. Differences are paired by seed, and verdicts are "
-    "Holm-corrected within each task. params counts the swapped layers, ms is latency per graph and MB is "
-    "peak memory."
+    "± is a 95% interval. It allows for the seeds and for which graphs are in the data, unless a result is "
+    "said to hold on this data set only. Differences are paired by seed. Verdicts are corrected for the "
+    "number of layers in the task (Holm's method), and intervals are not. params is the number of "
+    "parameters in the swapped layers, ms is latency per graph and MB is peak memory."
 )
 _DROP_IN = "share one recipe, so this measures drop-in use, not each layer at its best."
 _TUNED = (
     "A tuned layer is at its best among the candidates tried. Values that stayed the host's are left out, "
-    "(2/5) means in two of five runs, and tuning s is the seconds that one search trained for."
+    "and (2/5) means in two of five runs."
 )
+_SECONDS = "tuning s is the seconds that one search trained for."
+_BRIEF_GAIN = "tuning gain is the paired difference from the same layer untuned, positive if tuning helped."
 _GAIN = (
     "drop-in is the same layer untuned. It and tuned are means over the seeds that both have (pairs), and a "
     "positive gain means that tuning helped."
 )
 
 
-def legend(tasks: Sequence[Findings]) -> str:
+def legend(tasks: Sequence[Findings], details: bool = True) -> str:
     tuned = [found for found in tasks if found.task.tuning]
     if not tuned:
         return f"{_LEGEND} All the layers of a task {_DROP_IN}"
     untuned = [f"In a task that is not tuned, all the layers {_DROP_IN}"] if len(tuned) < len(tasks) else []
-    gain = [_GAIN] if any(found.drop_ins for found in tuned) else []
-    return " ".join([_LEGEND, *untuned, _TUNED, *gain])
+    gain = [_GAIN if details else _BRIEF_GAIN] if any(found.drop_ins for found in tuned) else []
+    return " ".join([_LEGEND, *untuned, _TUNED, *[_SECONDS] * details, *gain])
 
 
-def sections(report: Analysis) -> list[Section]:
-    tasks = (section for found in report.tasks for section in task_sections(report, found))
-    return [*tasks, *map(across_section, report.across)]
+def sections(report: Analysis, details: bool = True) -> list[Section]:
+    """Without `details`, each has one table."""
+    tasks = (section for found in report.tasks for section in task_sections(report, found, details))
+    return [*opening(report, details), *tasks]
 
 
-def task_sections(report: Analysis, found: Findings) -> list[Section]:
+def opening(report: Analysis, details: bool = True) -> list[Section]:
+    """What a report of several tasks begins with: the answer for each, and the ranking across them."""
+    if len(report.tasks) < 2:
+        return []
+    answers, rankings = [], []
+    for across in report.across:
+        section = across_section(across)
+        if across.distinct_tasks > 1:  # a ranking over variants of one task only orders their means
+            answers.append(" ".join(section.advice))
+            section = replace(section, advice=())
+        rankings.append(section if details else replace(section, tables=section.tables[:1]))
+    answers += [f"{found.task.name}: {headline(found)}" for found in report.tasks]
+    return [Section(f"Summary of {len(report.tasks)} tasks", "", (), (), tuple(answers)), *rankings]
+
+
+def task_sections(report: Analysis, found: Findings, details: bool = True) -> list[Section]:
     """The task's own, and then its breakdown if it has one."""
     breakdown = report.breakdowns.get(found.task.name)
-    return [task_section(found), *([breakdown_section(found, breakdown)] if breakdown else [])]
+    return [task_section(found, details), *([breakdown_section(found, breakdown)] if breakdown else [])]
 
 
-def task_section(found: Findings) -> Section:
+def task_section(found: Findings, details: bool = True) -> Section:
     flags: dict[str, list[str]] = {name: [] for name in found.rows}
     notes = []
     for number, caveat in enumerate((caveat for caveat in found.caveats if caveat.layers), start=1):
@@ -67,8 +85,12 @@ def task_section(found: Findings) -> Section:
     notes += [describe_recipe(found.task), describe_split(found.task)]
     notes += [caveat.text for caveat in found.caveats if not caveat.layers]
     names = [f"{name} [{','.join(numbers)}]" if numbers else name for name, numbers in flags.items()]
-    further = (tuning_table(found), _declared_table(found) if found.declared else None)
-    tables = (_scores_table(found, names), *filter(None, further))
+    further = []
+    if details:
+        further = [tuning_table(found), _declared_table(found) if found.declared else None]
+    elif found.task.tuning:
+        notes += chosen_notes(found)
+    tables = (_scores_table(found, names, details), *filter(None, further))
     return Section(found.task.name, _subtitle(found), tables, tuple(notes), tuple(advise(found)))
 
 
@@ -95,11 +117,12 @@ def across_section(across: Across) -> Section:
 
 
 def _across_notes(across: Across) -> tuple[str, ...]:
-    notes = ["A win is the best mean in a task, separable or not."]
+    notes = ["Rank 1 is the best. A win is the best mean in a task, even if its lead may be chance."]
     if across.distinct_tasks < across.overall.tasks:
         notes.append(
-            "Tasks of the same plugin, data set and target count as one, whatever their recipe or tuning: "
-            "their ranks are averaged, and they share one win."
+            f"These {across.overall.tasks} tasks count as {across.distinct_tasks}. Those with the same "
+            "plugin, data set and target are not independent, so their ranks are averaged and they share "
+            "one win."
         )
     if tuned := sum(bool(each.task.tuning) for each in across.tasks):
         notes.append(f"This includes {counted(tuned, 'tuned task')}.")
@@ -146,7 +169,7 @@ def _subtitle(found: Findings) -> str:
     return "; ".join(parts)
 
 
-def _scores_table(found: Findings, names: Sequence[str]) -> Table:
+def _scores_table(found: Findings, names: Sequence[str], in_full: bool) -> Table:
     rows, precision = [*found.rows.values(), *found.no_gnn], found.precision
     versus = [*(found.versus.get(name) for name in found.rows), *map(found.no_gnn_gap, found.no_gnn)]
     verdicts = [
@@ -164,10 +187,16 @@ def _scores_table(found: Findings, names: Sequence[str]) -> Table:
         of_rows(found.metric.name, lambda row: precision.with_margin(row.score)),
         replace(gaps["difference"], title=f"vs {found.baseline.name}" if found.baseline else ""),
         _column("verdict", [*verdicts, *("no GNN" for _ in found.no_gnn)], numeric=False),
+    )
+    costs = (
         of_rows("params", lambda row: parameter_count(row.costs.layer_parameters)),
         of_rows("ms", lambda row: figures(row.costs.latency_ms_per_graph)),
         of_rows("MB", lambda row: figures(row.costs.peak_memory_mb)),
     )
+    apart_from = len(found.rows) if found.no_gnn else None
+    if not in_full:
+        spare = (replace(column, spare=True) for column in costs)
+        return Table(_filled([*columns, gain_column(found), *spare]), apart_from=apart_from)
     singles = _column("by seed", (_single_seeds(found, row) for row in rows), numeric=False)
     details = (
         gaps["Holm p"],
@@ -175,7 +204,7 @@ def _scores_table(found: Findings, names: Sequence[str]) -> Table:
         of_rows("sd", lambda r: precision.plain(r.score.sd) if r.score and r.score.sd is not None else ""),
         *([replace(singles, wraps=True)] if any(row.tried > 1 for row in rows) else []),
     )
-    return Table(_filled(columns), _filled(details), apart_from=len(found.rows) if found.no_gnn else None)
+    return Table(_filled([*columns, *costs]), _filled(details), apart_from=apart_from)
 
 
 def _single_seeds(found: Findings, row: ScoreRow) -> str:

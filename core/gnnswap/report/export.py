@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from gnnswap.analysis.across import Across
+from gnnswap.analysis.across import Across, Ranking
 from gnnswap.analysis.breakdown import Breakdown
 from gnnswap.analysis.choices import chosen, summary, tuned_runs
 from gnnswap.analysis.findings import Findings
@@ -28,6 +28,7 @@ COLUMNS = (
     *("marks", "needs_more_graphs", "this_data_only", "recipe", "split", "hardware"),
     *("tuning", "chosen", "tuning_seconds", "drop_in_mean", "tuned_mean"),
     *("gain_pairs", "gain", "gain_low", "gain_high"),
+    *("graph_size", "tasks", "distinct_tasks", "mean_rank", "wins", "friedman_p"),
 )
 BREAKDOWN_COLUMNS = (
     *("task", "plugin", "dataset", "target", "labels", "metric", "higher_is_better"),
@@ -41,13 +42,44 @@ def table_of(report: Analysis) -> tuple[tuple[str, ...], Iterator[dict[str, Any]
 
 
 def flat_rows(report: Analysis) -> Iterator[dict[str, Any]]:
-    """One for each layer, context model and declared comparison of each task, with the keys `COLUMNS`."""
+    """Each task's layers, context models and declared comparisons, then the rows across tasks."""
     for found in report.tasks:
         shared = {**dict.fromkeys(COLUMNS), **_task(found)}
         for role, entries in _entries(found).items():
             for entry in entries:
                 row = {**shared, "role": role, **entry, "marks": _marks(found, entry["layer"])}
                 yield {name: row[name] for name in COLUMNS}
+    for across in report.across:
+        yield from _across_rows(across)
+
+
+def _across_rows(across: Across) -> Iterator[dict[str, Any]]:
+    """They have no `task`, so that grouping by it leaves them out."""
+    marks = {
+        layer: " ".join(sorted({kind for found in across.tasks for kind in _marks(found, layer).split()}))
+        for layer in across.overall.standings
+    }
+
+    def row(role: str, ranking: Ranking, layer: str, **values: Any) -> dict[str, Any]:
+        return {
+            **dict.fromkeys(COLUMNS),
+            "metric": across.metric.name,
+            "higher_is_better": across.metric.higher_is_better,
+            "role": role,
+            "layer": layer,
+            "marks": marks[layer],
+            "graph_size": ranking.graphs,
+            "tasks": ranking.tasks,
+            "distinct_tasks": ranking.distinct_tasks,
+            "friedman_p": across.friedman_p if ranking is across.overall else None,
+            **values,
+        }
+
+    for ranking in (across.overall, *across.by_size):
+        role = "across" if ranking is across.overall else "across_size"
+        yield from (row(role, ranking, name, **vars(each)) for name, each in ranking.standings.items())
+    for test in across.pairs:
+        yield row("across_pair", across.overall, **{**vars(test), "verdict": test.verdict.value})
 
 
 def _breakdown_rows(report: Analysis) -> Iterator[dict[str, Any]]:

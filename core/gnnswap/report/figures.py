@@ -2,7 +2,6 @@
 
 import io
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -19,6 +18,9 @@ from gnnswap.analysis.scores import Metric, mixes_units, usable
 from gnnswap.analysis.summary import Analysis
 from gnnswap.analysis.tasks import setting_key
 from gnnswap.report import plots
+from gnnswap.report.fonts import Fonts
+from gnnswap.report.heat_map import heat_map
+from gnnswap.report.names import task_title
 from gnnswap.results.record import PREDICTIONS
 from gnnswap.results.store import damaged_file
 
@@ -53,12 +55,10 @@ class Picture:
     wide: bool = False
     """It would be unreadable if shrunk to the width of the others."""
 
-    def render(self, formats: Sequence[str]) -> dict[str, bytes]:
+    def render(self, formats: Sequence[str], fonts: Fonts) -> dict[str, bytes]:
         """The same bytes each time, whatever the user's matplotlibrc says."""
         files = {}
-        with matplotlib.style.context(["default", dict(_STYLE)]), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing from font")
-            figure = self.draw()
+        with matplotlib.style.context(["default", dict(_STYLE)]), fonts.drawing(self.draw) as figure:
             for suffix in formats:
                 undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(suffix)
                 figure.savefig(stream := io.BytesIO(), format=suffix, dpi=_DPI, metadata=undated)
@@ -74,13 +74,12 @@ def pictures(report: Analysis, problems: list[str]) -> Iterator[Picture]:
         by_metric[found.metric].append(found)
     for number, tasks in enumerate(by_metric.values(), start=1):
         caption = (
-            "Each layer's mean score, adjusted for any seeds that it lacks, and coloured by its rank within "
-            "the task. ▲ and ▼ mark the layers that are separably better and worse than the baseline, and * "
-            "those that lost seeds."
+            "Each layer's mean score, adjusted for any seeds that it lacks, and coloured by its gain over "
+            "the baseline. ▲ and ▼ mark the layers that are shown to be better and worse than the baseline."
         )
         name = "heatmap" if number == 1 else f"heatmap-{number}"
         wide = len({layer for found in tasks for layer in found.rows}) > _NARROW_LAYERS
-        yield Picture(name, caption, None, partial(plots.heat_map, tasks), wide)
+        yield Picture(name, caption, None, partial(heat_map, tasks), wide)
     yield from _learning_curves(scored)
     for number, found in enumerate(scored, start=1):
         yield from _of_task(found, _stem(number, found), problems)
@@ -94,14 +93,14 @@ def _stem(number: int, found: Findings) -> str:
 def _of_task(found: Findings, stem: str, problems: list[str]) -> Iterator[Picture]:
     task = found.task.name
     caption = (
-        "Means with uncorrected 95% intervals; the ticks under them are the single seeds. ▲ is better than "
-        "the baseline and ▼ worse, after Holm's correction."
+        "Means with uncorrected 95% intervals; the ticks under them are the single seeds. Better and worse "
+        "are the verdicts against the baseline, after Holm's correction."
     )
     yield Picture(f"{stem}-intervals", caption, task, partial(plots.intervals, found))
     if timed := [row for row in found.rows.values() if row.score and row.costs.latency_ms_per_graph]:
         caption = (
-            "Score against latency, with 95% intervals. Filled points are on the Pareto front: no layer has "
-            "both a better mean and a lower latency. The front ignores the intervals."
+            "Score against latency, and beside it the same scores with their 95% intervals. The line joins "
+            "the Pareto front: no layer has both a better mean and a lower latency than these."
         )
         yield Picture(f"{stem}-latency", caption, task, partial(plots.latency, found, timed))
     yield from _predictions(found, stem, problems)
@@ -128,10 +127,10 @@ def _predictions(found: Findings, stem: str, problems: list[str]) -> Iterator[Pi
     except (OSError, KeyError, ValueError) as error:
         problems.append(f"{run.path / PREDICTIONS} cannot be read: {error}")
         return
-    title = f"{row.name}, seed {run.seed}" + ("" if run.fold is None else f", fold {run.fold}")
+    title = f"seed {run.seed}" + ("" if run.fold is None else f", fold {run.fold}")
     which = "the best layer" if found.lead and found.lead.best else "the layer with the leading mean"
     caption = f"Predicted against true for the median run of {which}. On the dashed line the two are equal."
-    draw = partial(plots.predictions, found, title, true, table["prediction"].to_numpy())
+    draw = partial(plots.predictions, found, row.name, title, true, table["prediction"].to_numpy())
     yield Picture(f"{stem}-predictions", caption, found.task.name, draw)
 
 
@@ -143,7 +142,7 @@ def _learning_curves(tasks: Sequence[Findings]) -> Iterator[Picture]:
     curves = [sorted(points, key=lambda point: point[0]) for points in series.values() if len(points) > 1]
     for number, points in enumerate(curves, start=1):
         found = points[0][1]
-        title = re.sub(r", train_size=[^, ]*", "", found.task.name)
+        title = re.sub(r", train_size=[^, ]*", "", task_title(found))
         caption = "Learning curves: the mean score by the number of training graphs, with 95% intervals."
         draw = partial(plots.learning_curves, title, points)
         yield Picture(f"learning-curves-{_stem(number, found)}", caption, None, draw)

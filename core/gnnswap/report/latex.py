@@ -1,36 +1,35 @@
-"""A report as LaTeX tables to paste into a paper. They need the booktabs package."""
+"""A report as LaTeX to paste into a paper."""
 
 from collections.abc import Iterator
 from dataclasses import replace
-from types import MappingProxyType
 
 from gnnswap.analysis.summary import Analysis
-from gnnswap.report.document import across_section, legend, task_sections
+from gnnswap.report import tex
+from gnnswap.report.document import across_section, legend, task_section, task_sections
 from gnnswap.report.layout import Column, Section, Table
-from gnnswap.text import one_line
+from gnnswap.report.paper_table import paper_tables
 
-_ESCAPES = MappingProxyType(
-    {
-        **{character: f"\\{character}" for character in "&%$#_{}"},
-        # Braced, or at the start of a row they would be read as arguments of the rule or line end before.
-        **{character: f"{{{character}}}" for character in "[]*"},
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "`": "'",
-        "±": r"$\pm$",
-    }
-)
+_PACKAGES = r"% Needs \usepackage{amssymb,booktabs,graphicx}"
 
 
-def to_latex(report: Analysis) -> str:
-    parts = [(each, legend([found])) for found in report.tasks for each in task_sections(report, found)]
-    parts += [(across_section(across), legend(across.tasks)) for across in report.across]
-    floats = ["\n".join(_float(page, key)) for section, key in parts for page in _pages(section)]
-    return "\n\n".join([r"% Needs \usepackage{booktabs}", *floats]) + "\n"
+def to_latex(report: Analysis, details: bool = False) -> str:
+    """The table of layers against tasks, then any breakdowns. `details` adds a table for each task."""
+    parts = []
+    for found in report.tasks:
+        own, *breakdowns = task_sections(report, found)
+        parts += [(own, legend([found]))] * details + [(each, "") for each in breakdowns]
+    parts += [(across_section(across), "") for across in report.across if details]
+    floats = [*paper_tables(report.tasks)] if report.tasks else []
+    floats += ["\n".join(_float(page, key)) for section, key in parts for page in _pages(section)]
+    macros = [tex.LETTER_DEFINITION] if any(tex.LETTER in each for each in floats) else []
+    return "\n\n".join([_PACKAGES, *macros, *floats, "\n".join(_comments(report))]) + "\n"
+
+
+def _comments(report: Analysis) -> Iterator[str]:
+    """What the report says in words, for the author to draw on."""
+    for section in (*map(across_section, report.across), *map(task_section, report.tasks)):
+        yield tex.comment(section.title)
+        yield from (tex.comment(f"  {text}") for text in (*section.advice, *section.notes))
 
 
 def _pages(section: Section) -> Iterator[Section]:
@@ -46,34 +45,24 @@ def _pages(section: Section) -> Iterator[Section]:
 
 
 def _float(section: Section, key: str) -> Iterator[str]:
-    """Single seeds and the other details are left to the other formats: a paper has no room for them."""
-    yield r"\begin{table}[htbp]"
+    """Single seeds are left to the other formats: a paper has no room for them."""
+    yield r"\begin{table*}[tp]"
     yield r"\centering\footnotesize\setlength{\tabcolsep}{3pt}"
-    yield rf"\caption{{{_text(section.title)}: {_text(section.subtitle)}.}}"
+    yield rf"\caption[Layers compared]{{{tex.escaped(f'{section.title}: {section.subtitle}.')}}}\smallskip"
     for table in section.tables:
         if table.caption:
-            yield rf"{_text(table.caption)}\par\smallskip"
-        yield from _tabular(table)
-        yield r"\par\smallskip"
-    yield r"\begin{minipage}{\linewidth}"
-    for text in (*section.notes, " ".join(section.advice)):
-        yield rf"{_text(text)}\par"
-    if any(table.details for table in section.tables):
-        yield rf"\smallskip {_text(key)}"
-    yield r"\end{minipage}"
-    yield r"\end{table}"
+            yield rf"{tex.escaped(table.caption)}\par\smallskip"
+        yield from tex.tabular("".join(map(_alignment, table.columns)), _lines(table))
+    yield from tex.notes(map(tex.escaped, (" ".join(section.advice), *section.notes, key)))
+    yield r"\end{table*}"
 
 
-def _tabular(table: Table) -> Iterator[str]:
-    yield rf"\begin{{tabular}}{{{''.join(map(_alignment, table.columns))}}}"
-    yield r"\toprule"
-    yield " & ".join(_text(column.title) for column in table.columns) + r" \\"
+def _lines(table: Table) -> Iterator[str]:
+    yield tex.row(tex.escaped(column.title) for column in table.columns)
     for index, row in enumerate(table.rows):
         if index in (0, table.apart_from):
             yield r"\midrule"
-        yield " & ".join(map(_cell, table.columns, row)) + r" \\"
-    yield r"\bottomrule"
-    yield r"\end{tabular}"
+        yield tex.row(map(_cell, table.columns, row))
 
 
 def _alignment(column: Column) -> str:
@@ -81,8 +70,4 @@ def _alignment(column: Column) -> str:
 
 
 def _cell(column: Column, text: str) -> str:
-    return _text(text).replace("-", "$-$") if column.numeric else _text(text)
-
-
-def _text(text: str) -> str:
-    return "".join(_ESCAPES.get(character, character) for character in one_line(text)).replace("--", "-{}-")
+    return tex.number(text) if column.numeric else tex.escaped(text)

@@ -9,6 +9,8 @@ class Column:
     cells: tuple[str, ...]
     numeric: bool = True
     wraps: bool = False
+    spare: bool = False
+    """A terminal that is too narrow for it may leave it out."""
 
 
 @dataclass(frozen=True)
@@ -37,5 +39,6 @@ class Section:
     tables: tuple[Table, ...]
     notes: tuple[str, ...]
     advice: tuple[str, ...]
+    """The answer, which every format gives first."""
     most_columns: int | None = None
     """How many fit beside the row names on a printed page, if a table can have any number."""

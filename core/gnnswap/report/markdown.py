@@ -20,14 +20,20 @@ def to_markdown(report: Analysis) -> str:
 
 def _blocks(section: Section) -> Iterator[str]:
     yield f"## {_text(section.title)}"
-    yield _paragraph(section.subtitle)
+    if section.advice:
+        yield _paragraph(" ".join(section.advice)) if section.tables else _bullets(section.advice)
+    if section.subtitle:
+        yield _paragraph(section.subtitle)
     for table in (part for whole in section.tables for part in whole.parts()):
         if table.caption:
             yield f"{_paragraph(table.caption)}:"
         yield _table(table)
     if section.notes:
-        yield "\n".join(f"- {_paragraph(note)}" for note in section.notes)
-    yield _paragraph(" ".join(section.advice))
+        yield _bullets(section.notes)
+
+
+def _bullets(texts: Iterable[str]) -> str:
+    return "\n".join(f"- {_paragraph(text)}" for text in texts)
 
 
 def _table(table: Table) -> str:

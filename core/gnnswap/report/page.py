@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import jinja2
 
 from gnnswap.analysis.summary import Analysis
-from gnnswap.report.document import across_section, legend, task_sections
+from gnnswap.report.document import legend, opening, task_sections
 from gnnswap.report.figures import Picture
 from gnnswap.text import counted, one_line
 
@@ -28,7 +28,7 @@ def to_html(report: Analysis, drawn: Sequence[tuple[Picture, bytes]], skipped: S
     runs = sum(len(found.task.records) for found in report.tasks)
     return environment.get_template("page.html.j2").render(
         extent=f"{counted(runs, 'run')} in {counted(len(report.tasks), 'task')}",
-        across=[across_section(across) for across in report.across],
+        opening=opening(report),
         tasks=[task_sections(report, found) for found in report.tasks],
         images=images,
         skipped=skipped,

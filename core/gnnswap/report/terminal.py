@@ -15,17 +15,19 @@ from rich.cells import cell_len, chop_cells
 from gnnswap.analysis.summary import Analysis
 from gnnswap.report.document import legend, sections
 from gnnswap.report.layout import Column, Section, Table
-from gnnswap.text import one_line
+from gnnswap.text import listed, one_line
 
 _GAP = "  "
 _WIDEST_PROSE = 100
 _NARROWEST_WRAPPED = 24
+_MORE = "For single seeds, p values and the other tables, use `gnnswap report --details`."
 
 
-def to_terminal(report: Analysis, width: int) -> str:
+def to_terminal(report: Analysis, width: int, details: bool = False) -> str:
     """Titles are bold. `click.echo` drops that where the output is no terminal."""
-    blocks = [block for section in sections(report) for block in _blocks(section, width)]
-    return "\n\n".join([*blocks, paragraph(legend(report.tasks), width)]) + "\n"
+    blocks = [block for section in sections(report, details) for block in _blocks(section, width)]
+    closing = [legend(report.tasks, details), *([] if details else [_MORE])]
+    return "\n\n".join([*blocks, "\n".join(paragraph(text, width) for text in closing)]) + "\n"
 
 
 def paragraph(text: str, width: int, indent: str = "") -> str:
@@ -34,13 +36,25 @@ def paragraph(text: str, width: int, indent: str = "") -> str:
 
 
 def _blocks(section: Section, width: int) -> Iterator[str]:
-    yield click.style(paragraph(section.title, width), bold=True) + "\n" + paragraph(section.subtitle, width)
-    for table in section.tables:
-        caption = [paragraph(table.caption, width)] if table.caption else []
-        yield "\n".join([*caption, "\n\n".join(_fitted(table, width))])
-    if section.notes:
-        yield "\n".join(paragraph(note, width, "    ") for note in section.notes)
-    yield "\n".join(paragraph(f"- {sentence}", width, "  ") for sentence in section.advice)
+    answer = (paragraph(f"- {sentence}", width, "  ") for sentence in section.advice)
+    yield "\n".join([click.style(paragraph(section.title, width), bold=True), *answer])
+    notes = list(section.notes)
+    for index, whole in enumerate(section.tables):
+        table, left_out = _narrowed(whole, width)
+        notes += [f"The terminal is too narrow for {listed(left_out)}."] if left_out else []
+        captions = filter(None, ["" if index else section.subtitle, table.caption])
+        yield "\n".join([*(paragraph(text, width) for text in captions), "\n\n".join(_fitted(table, width))])
+    if notes:
+        yield "\n".join(paragraph(note, width, "    ") for note in notes)
+
+
+def _narrowed(table: Table, width: int) -> tuple[Table, list[str]]:
+    """Without the spare columns that would start a second table, and their titles."""
+    kept = len(table.columns)
+    sizes = [min(_natural(table.columns[0]), width // 3), *map(_natural, table.columns[1:])]
+    while table.columns[kept - 1].spare and sum(sizes[:kept]) + len(_GAP) * (kept - 1) > width:
+        kept -= 1
+    return replace(table, columns=table.columns[:kept]), [column.title for column in table.columns[kept:]]
 
 
 def _fitted(table: Table, width: int) -> Iterator[str]:

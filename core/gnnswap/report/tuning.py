@@ -33,6 +33,19 @@ def tuning_table(found: Findings) -> Table | None:
     return Table(tuple(column for column in columns if any(column.cells)), caption=caption)
 
 
+def gain_column(found: Findings) -> Column:
+    """For the task's main table, where the tuning table is not shown."""
+    gains = [each.gain if (each := found.drop_ins.get(name)) else None for name in found.rows]
+    cells = (found.precision.with_margin(gain, "+") for gain in (*gains, *(None for _ in found.no_gnn)))
+    return Column("tuning gain", tuple(cells))
+
+
+def chosen_notes(found: Findings) -> list[str]:
+    """Likewise in place of the tuning table."""
+    chosen = {name: summary(found.task.layers[name]) for name in found.rows}
+    return [f"Values chosen for {name}: {values}." for name, values in chosen.items() if values]
+
+
 def _untuned(found: Findings, drop_in: DropIn) -> str:
     if drop_in.score is None:
         return "no score"

@@ -53,9 +53,19 @@ def test_an_unclear_gap_says_how_many_seeds_it_would_take():
     assert "does not show that they are equal" in advice_of(study(gen=0.001))
 
 
+@pytest.mark.parametrize("metric", ["kendall_tau", "mae"])
+def test_where_no_layer_is_better_the_largest_possible_gain_is_given(metric):
+    records = study(gen=0.0012, mlp=-0.1)
+    top = stats.ttest_rel(shifted(0.0012), BASE).confidence_interval().high
+    assert 0.003 < top < 0.0035  # so a bound that was rounded to the nearest would be too low
+    assert f"no layer is more than 0.004 {metric} better than upstream" in advice_of(records, metric=metric)
+    for unbounded in (runs("pna", [0.9]), runs("pna", shifted(0.1))):
+        assert "no layer is more than" not in advice_of(records + unbounded, metric=metric)
+
+
 def test_two_seeds_give_no_verdict_however_large_the_gap():
     records = [*runs("upstream", BASE[:2]), *runs("gen", shifted(0.2)[:2])]
-    assert advice_of(records) == "There is no verdict: that takes 3 seeds in common with upstream."
+    assert advice_of(records) == "There is no verdict: a test needs 3 seeds in common with upstream."
 
 
 def test_close_leaders_are_a_tied_group():

@@ -62,14 +62,14 @@ def test_learning_curves_join_only_tasks_that_differ_in_size_alone():
 
     assert not curves([*sized(50), *sized(200, provenance={"results_version": 3})])
     (picture,) = curves([*sized(200), *sized(50)])
-    line = picture.draw().axes[0].lines[0]
-    assert sorted(line.get_xdata()) == [50, 200]
-    assert list(line.get_ydata()) == pytest.approx([0.8, 0.8])
+    axes = picture.draw().axes[0]
+    assert [label.get_text() for label in axes.get_xticklabels()] == ["50", "200"]
+    assert list(axes.lines[0].get_ydata()) == pytest.approx([0.8, 0.8])
 
 
 def test_predictions_are_of_the_median_run_and_damaged_ones_are_named(tmp_path):
     folder, problems = store(tmp_path, runs("gen", [0.9, 0.1, 0.5]), predictions=True), []
-    assert list(pictures(analyse_folder(folder), problems))[-1].draw().axes[0].get_title() == "gen, seed 2"
+    assert list(pictures(analyse_folder(folder), problems))[-1].draw().axes[0].get_title() == "GEN, seed 2"
     (damaged := next(folder.glob("seed2-*/predictions.csv"))).write_text("id,target,prediction\na,x,1\n")
     assert "predictions" not in list(pictures(analyse_folder(folder), problems))[-1].name
     assert [str(damaged) in problem for problem in problems] == [True]
@@ -79,16 +79,3 @@ def test_a_place_that_cannot_be_written_is_an_input_error(cli, tmp_path):
     folder = store(tmp_path / "runs", runs("gen", [None]))
     (tmp_path / "file").touch()
     assert "Cannot write" in cli("report", folder, "--html", tmp_path / "file/page.html", status=2).stderr
-
-
-def test_crowded_points_are_numbered_as_in_their_key_and_the_front_follows_the_metrics_direction():
-    records = [
-        made
-        for n in range(8)
-        for made in runs(f"layer{n}", [n / 10], cost={"latency_ms_per_graph": 1 + (n + 5) % 8})
-    ]
-    (picture,) = [each for each in pictures(report_of(records, metric="mae"), []) if "latency" in each.name]
-    axes = picture.draw().axes[0]
-    assert list(axes.lines[0].get_xdata()) == [1, 2, 3, 4, 5]
-    assert (axes.texts[0].get_text(), axes.texts[0].get_position()) == ("1", pytest.approx((5, 0.3)))
-    assert axes.texts[-1].get_text().startswith("1  layer7")

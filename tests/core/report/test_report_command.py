@@ -32,12 +32,61 @@ def odd(tmp_path):
 def test_the_table_fits_the_terminal_and_loses_nothing(cli, folder, monkeypatch, width):
     store(folder / "more", runs("層" * 30, [*BASE, *BASE, *BASE]))
     monkeypatch.setenv("COLUMNS", str(width))
-    text = cli("report", folder).stdout
+    text = cli("report", folder, "--details").stdout
     assert max(cell_len(line) for line in text.splitlines() if "層" not in line or "  " in line) <= width
     assert re.search(r"^gen +5 +0\.750 ±0\.0\d\d +\+0\.050 ±0\.002", text, re.MULTILINE)
     assert re.search(r"^pna \[1\] +4/5 ", text, re.MULTILINE)
     for cell in ("not separable", "4:failed", "14:0.690", "1.00k", "0.10", "400", "trees", "no GNN"):
         assert cell in text
+
+
+@pytest.mark.parametrize("width", [70, 80, 100])
+def test_the_terminal_shows_one_table_and_names_the_costs_that_do_not_fit(cli, folder, monkeypatch, width):
+    monkeypatch.setenv("COLUMNS", str(width))
+    text = cli("report", folder).stdout
+    assert len(re.findall(r"^layer ", text, re.MULTILINE)) == 1
+    assert "4:failed" not in text and "--details" in text
+    assert bool(re.search(r"too narrow for .*MB\.", text)) == (" 400" not in text) == (width < 100)
+
+
+@pytest.mark.parametrize("form", ["table", "markdown", "html"])
+def test_the_answer_comes_before_any_table(cli, folder, tmp_path, form):
+    def opening():
+        if form == "html":
+            cli("report", folder, "--html", tmp_path / "page.html")
+            return (tmp_path / "page.html").read_text().partition("<table>")[0]
+        return " ".join(re.split("---|:--", cli("report", folder, "--format", form).stdout)[0].split())
+
+    assert "The best layer here is gen" in opening()
+    store(folder / "b", [*runs("upstream", BASE, dataset="b"), *runs("gen", shifted(0), dataset="b")])
+    text = opening()
+    assert "host / b / y: No layer is shown to be the best: it could be " in text
+    assert "host / cells / y: The best layer here is gen" in text
+
+
+@pytest.mark.parametrize("form", ["table", "markdown", "latex"])
+def test_a_value_that_rounds_to_zero_has_no_sign(cli, tmp_path, form):
+    scores = [0.2, -0.2, 0.1, -0.1, -0.0001]
+    store(tmp_path, [*runs("upstream", BASE), *runs("gen", shifted(-0.0001)), *runs("gat", scores)])
+    text = cli("report", tmp_path, "--format", form).stdout
+    assert len(re.findall(r"\b0\.000\b", text)) >= 2
+    assert not re.search(r"[-+]\$?0\.000\b", text)
+
+
+def test_csv_has_the_rows_across_tasks(cli, tmp_path):
+    for number in range(11):
+        where = {"dataset": f"d{number}", "data": {"mean_nodes": 8.0 if number else 20.0}}
+        gen = runs("gen", [0.6 + number / 100 if number else 0.499], swap={"symmetrised": True}, **where)
+        store(tmp_path / str(number), [*runs("upstream", [0.5], **where), *gen])
+    rows = list(csv.DictReader(io.StringIO(cli("report", tmp_path, "--format", "csv").stdout)))
+    gen = {(row["role"], row["graph_size"]): row for row in rows if not row["task"] and row["layer"] == "gen"}
+    overall, pair = gen["across", "all"], gen["across_pair", "all"]
+    assert [float(overall[name]) for name in ("tasks", "mean_rank", "wins")] == pytest.approx(
+        [11, 12 / 11, 10]
+    )
+    assert (overall["marks"], overall["mean"]) == ("symmetrised", "")
+    assert float(gen["across_size", "15-99 nodes"]["mean_rank"]) == 2
+    assert (pair["against"], pair["verdict"], float(pair["p_holm"])) == ("upstream", "better", 4 / 2**11)
 
 
 def test_json_and_csv_hold_the_same_numbers(cli, folder):
@@ -56,7 +105,8 @@ def test_json_and_csv_hold_the_same_numbers(cli, folder):
 
 def test_declared_comparisons_are_read_from_the_folder(cli, folder):
     (folder / "comparisons.json").write_text('[["gen", "transformer"]]')
-    assert re.search(r"gen vs transformer +\+0\.049 ±\S+ +better", cli("report", folder).stdout)
+    assert re.search(r"gen vs transformer +\+0\.049 ±\S+ +better", cli("report", folder, "--details").stdout)
+    assert "Declared beforehand: gen beats transformer" in cli("report", folder).stdout
     (folder / "comparisons.json").write_text('[["gen"]]')
     assert "comparisons.json is damaged" in cli("report", folder).stderr
 

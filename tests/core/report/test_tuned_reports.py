@@ -181,7 +181,7 @@ def test_recipes_and_tunings_of_one_data_set_share_one_vote():
         records += make("a", [0.9], recipe=recipe) + make("b", [0.1], recipe=recipe)
     (across,) = report_of(records).across
     assert [(each.mean_rank, each.wins) for each in across.overall.standings.values()] == [(1.5, 1)] * 2
-    assert "4 tasks, which count as 2, is 1.50, held by a and b" in advise_across(across)[0]
+    assert "a and b share the best mean rank by kendall_tau: 1.50" in advise_across(across)[0]
 
 
 def test_a_scripts_validation_score_is_never_the_default_and_is_marked_if_asked_for():
@@ -196,7 +196,7 @@ def test_every_format_has_the_values_and_the_gain_as_text(cli, tmp_path, form):
     folder = store(
         tmp_path / "runs", tuned("gen", [score + 0.125 for score in BASE], choices) + runs("gen", BASE)
     )
-    options = ["--html", tmp_path / "page.html"] if form == "html" else ["--format", form]
+    options = ["--html", tmp_path / "page.html"] if form == "html" else ["--format", form, "--details"]
     text = cli("report", folder, *options).stdout
     text = (tmp_path / "page.html").read_text() if form == "html" else text
     escaped = {
@@ -206,6 +206,13 @@ def test_every_format_has_the_values_and_the_gain_as_text(cli, tmp_path, form):
     }
     assert f"lr=0.005, edges={escaped.get(form, '<b>|%')}" in text
     assert "0.125" in text
+
+
+def test_the_terminals_one_table_has_the_gain_and_its_notes_the_values(cli, tmp_path):
+    store(tmp_path, tuned("gen", shifted(0.125), rates(*[0.005] * 5)) + runs("gen", BASE))
+    text = cli("report", tmp_path).stdout
+    assert "tuning gain" in text and "+0.125 ±0.002" in text
+    assert "Values chosen for gen: lr=0.005." in text
 
 
 def test_a_frame_has_the_chosen_values_and_the_validation_scores(tmp_path):
