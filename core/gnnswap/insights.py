@@ -23,6 +23,8 @@ class NodeImportance:
     """Says what is there, such as an operation or a quantisation setting."""
     importance: float | None
     """Rises with the label. `None` for a node that is drawn but has no score."""
+    stage: str = ""
+    """The part of the network that it is in. If every node has one, the picture keeps each together."""
 
 
 @dataclass(frozen=True)

@@ -31,8 +31,8 @@ def insights_of(run: Run, dataset: Dataset, data: Prepared, model: Any) -> Insig
     )
     features = _features(run, data.state, model, sample, 0 in weak)
     notes = [*features.notes, *built.notes]
-    if deeper := [hop for hop in weak if hop]:
-        notes.append(f"{_too_weak(deeper)} What is read there says little of the label.")
+    if (last := len(hops) - 1) in weak:
+        notes.append(f"{_too_weak([last])} The nodes' importances are read there, so distrust them.")
     return dataclasses.replace(
         built,
         hops=hops,
@@ -47,11 +47,14 @@ def insights_of(run: Run, dataset: Dataset, data: Prepared, model: Any) -> Insig
 def _judged(
     run: Run, state: State, model: Any, sample: Dataset, weak: list[int], built: Insights
 ) -> Insights:
-    """`built`, without a design that rests on a weak hop, or else with how good the model thinks it."""
+    """`built`, with how good the model thinks its design. Nothing, if its scores rest on a weak hop."""
     if built.design is None:
         return built
     if used := sorted({shape.hop for shape in shapes(SPACES[run.family])}.intersection(weak)):
-        return dataclasses.replace(built, design=None, refused=[Refusal("design", _too_weak(used))])
+        reason = f"{_too_weak(used)} Stages are scored there, so their ranking would mean little."
+        return Insights(
+            refused=[Refusal("subgraphs", reason), Refusal("design", "It is built from subgraph scores.")]
+        )
     lead = predictions(run, state, model, sample) - built.design.predicted
     share = (lead > 0 if run.higher_is_better else lead < 0).mean()
     note = f"The model rates {share:.0%} of {len(sample):,} training networks better than the design."

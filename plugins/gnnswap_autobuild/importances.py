@@ -28,11 +28,13 @@ def shown_graph(run: Run, state: State, model: Any, dataset: Dataset, sample: Da
     graph = best[0]
     if run.family in SPACES:
         names = [f"stage {stage + 1:.0f}, block {position + 1:.0f}" for stage, position, _ in graph.features]
+        stages = [f"stage {stage + 1:.0f}" for stage in graph.features[:, 0]]
     else:
+        stages = [""] * len(scores)
         names = [f"node {node}" for node in range(len(scores))]
     return ShownGraph(
         graph.id,
-        list(map(NodeImportance, names, graph.labels or [""] * len(names), scores.tolist())),
+        list(map(NodeImportance, names, graph.labels or [""] * len(names), scores.tolist(), stages)),
         [(source, target) for source, target in graph.edges.tolist()],
         f"norm at hop {run.recipe['num_layers']}, in standard deviations of the training nodes",
     )

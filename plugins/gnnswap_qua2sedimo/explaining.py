@@ -22,7 +22,7 @@ from gnnswap.insights import (
 )
 from gnnswap_qua2sedimo.datasets import open_cache
 from gnnswap_qua2sedimo.denoisers import SETTING_FEATURES
-from gnnswap_qua2sedimo.modules import upstream_modules
+from gnnswap_qua2sedimo.modules import Module, upstream_modules
 from gnnswap_qua2sedimo.scores import Choices, Scale, Variants, layer_choices
 from gnnswap_qua2sedimo.skeleton import Skeleton
 from gnnswap_qua2sedimo.training import hop_norms, ranking_figures, scoring_batches
@@ -31,6 +31,11 @@ from gnnswap_qua2sedimo.windows import Scorer
 MOST_SCORED_NODES = 20_000_000
 """Over all the variants of all the modules: a few minutes on one core."""
 _PROBES = 4
+_FEATURES_NOTE = (
+    "A feature's importance is the mean change of the prediction, in label units, when each held-out "
+    "config takes that feature from another."
+)
+_NODES_NOTE = "The nodes' importances are read at hop 0, which did not learn to rank, so distrust them."
 _WEIGHTED_BY = {"srcc": ("spearman",), "ndcg": ("ndcg_at_1",), "hybrid": ("spearman", "ndcg_at_1")}
 
 
@@ -56,16 +61,32 @@ def find_insights(run: Run, dataset: Dataset, data: Prepared, model: Any) -> Ins
     scale = Scale(model, tuple(_hop_weight(run, data.payload.relevance[test], row) for row in norms))
     choices = layer_choices(dataset, skeleton, model, scale)
     best_first = data.split.train[np.argsort(-data.payload.merit[data.split.train], kind="stable")]
-    search = _search(run, dataset.subset(best_first[:_PROBES]), skeleton, choices, scale)
-    return Insights(
+    modules, weak = upstream_modules(run.family, skeleton), _weak_hops(hops)
+    found = Insights(
         hops=hops,
         graph=_shown(run, dataset[0], skeleton, choices),
         features=list(_feature_importances(run, data, model, dataset.subset(test))),
+        notes=[_FEATURES_NOTE, *([_NODES_NOTE] if 0 in weak else [])],
+    )
+    if used := sorted(weak & {0, *(module.hop for module in modules)}):  # hop 0 settles ties
+        reason = (
+            f"The norms at hop {', '.join(map(str, used))} did not learn to rank held-out configs. "
+            "Modules are scored there, so their ranking would mean little. Train for longer."
+        )
+        refused = [Refusal("subgraphs", reason), Refusal("design", "It is built from subgraph scores.")]
+        return dataclasses.replace(found, refused=refused)
+    search = _search(run, dataset.subset(best_first[:_PROBES]), skeleton, modules, choices, scale)
+    return dataclasses.replace(
+        found,
         subgraphs=search.subgraphs,
         design=_design(run, data, model, dataset[0], skeleton, choices, search),
         refused=search.refused,
-        notes=list(_notes(skeleton, hops, str(dataset.ids[best_first[0]]))),
+        notes=[*found.notes, *_design_notes(skeleton, str(dataset.ids[best_first[0]]))],
     )
+
+
+def _weak_hops(hops: list[HopCorrelation]) -> set[int]:
+    return {hop.hop for hop in hops if (hop.spearman or 0) <= 0}
 
 
 def _hop_weight(run: Run, relevance: np.ndarray, norms: np.ndarray) -> float:
@@ -74,11 +95,15 @@ def _hop_weight(run: Run, relevance: np.ndarray, norms: np.ndarray) -> float:
 
 
 def _search(
-    run: Run, probes: Dataset, skeleton: Skeleton, choices: Mapping[int, Choices], scale: Scale
+    run: Run,
+    probes: Dataset,
+    skeleton: Skeleton,
+    modules: list[Module],
+    choices: Mapping[int, Choices],
+    scale: Scale,
 ) -> _Search:
     """Each module's best variant, with the rest of the graph as in the first of `probes`."""
     scorer = Scorer(scale.model, skeleton.edges, np.stack([graph.features for graph in probes]))
-    modules = upstream_modules(run.family, skeleton)
     work = [
         (Variants(module, tuple(choices[node] for node in module.layers)), scorer.window(module))
         for module in modules
@@ -154,16 +179,10 @@ def _predict(run: Run, data: Prepared, model: nn.Module, graphs: Dataset) -> np.
     return data.scaling.to_labels(outputs.cpu().double().numpy())
 
 
-def _notes(skeleton: Skeleton, hops: list[HopCorrelation], context: str) -> Iterator[str]:
-    yield (
-        "A feature's importance is the mean change of the prediction, in label units, when each held-out "
-        "config takes that feature from another."
-    )
+def _design_notes(skeleton: Skeleton, context: str) -> Iterator[str]:
     yield (
         "Scores compare the variants of one module, from one fold's model. Where they depend on the rest of "
         f"the graph, that is quantised as in config {context}, the best of the training set."
     )
-    if weak := [str(hop.hop) for hop in hops if (hop.spearman or 0) <= 0]:
-        yield f"Hop {', '.join(weak)} did not learn to rank: distrust the scores, and train longer."
     if skeleton.unread:
         yield f"The upstream's graph ignores {len(skeleton.unread)} layers, so the design omits them."

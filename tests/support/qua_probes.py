@@ -111,7 +111,11 @@ def _few_modules(family, skeleton):
 
 def _few_unweighted_scores():
     return mock.patch.multiple(
-        explaining, upstream_modules=_few_modules, _hop_weight=lambda *_: 1.0, _design=lambda *_: None
+        explaining,
+        upstream_modules=_few_modules,
+        _hop_weight=lambda *_: 1.0,
+        _design=lambda *_: None,
+        _weak_hops=lambda _: set(),
     )
 
 
@@ -147,6 +151,15 @@ def scores_by_layer(folder, settings, cases):
     return found
 
 
+def design_and_places(folder, settings):
+    """As if every hop had learnt to rank, which takes more training than a test has time for."""
+    spec, predictor = reopen(folder, "cpu", settings)
+    host, dataset = predictor.host, training_data(spec, settings).dataset
+    with mock.patch.object(explaining, "_weak_hops", lambda _: set()):
+        insights = explaining.find_insights(host.run, dataset, host.load_data(dataset), predictor.model)
+    return insights.design.export, {place.place for place in insights.subgraphs}
+
+
 def scores_beside_the_upstreams(folder, settings):
     """Ours and its labelling script's for one module; and the insights when scoring would cost too much."""
     spec, predictor = reopen(folder, "cpu", settings)
@@ -154,7 +167,7 @@ def scores_beside_the_upstreams(folder, settings):
     data = host.load_data(dataset)
     with _few_unweighted_scores():
         insights = explaining.find_insights(host.run, dataset, data, model)
-    with mock.patch.object(explaining, "MOST_SCORED_NODES", 1000):
+    with mock.patch.multiple(explaining, MOST_SCORED_NODES=1000, _weak_hops=lambda _: set()):
         refused = explaining.find_insights(host.run, dataset, data, model)
 
     import label_units_sdm_fold as labelling

@@ -15,6 +15,7 @@ from gnnswap.explaining.finding import can_explain, find_runs, insights_of
 from gnnswap.explaining.tables import Cell, InsightTable, tables_of
 from gnnswap.insights import Insights
 from gnnswap.plan.spec import RunSpec
+from gnnswap.report.fonts import Fonts
 from gnnswap.settings import Settings
 from gnnswap.terminal import note, print_table
 from gnnswap.text import terminal_text
@@ -44,7 +45,7 @@ def explain(
     their layers agree.
     """
     tasks: dict[str, list[Rankings]] = {}
-    failures = 0
+    failures, fonts = 0, Fonts()
     with Launcher() as launcher:
         ask = functools.cache(lambda plugin, files: launcher.call(can_explain, plugin, files))
         runs = find_runs(paths, lambda spec: ask(spec.plugin, spec.files), note)
@@ -59,7 +60,7 @@ def explain(
                 failures += 1
                 note(f"Error: {spec}: {error}")
                 continue
-            write_explanation(spec, insights, folders[run])
+            write_explanation(spec, insights, folders[run], fonts)
             tasks.setdefault(task_key(spec), []).append(Rankings.of(spec, insights))
             if as_json:
                 click.echo(json.dumps({**summary_of(spec, insights), "path": str(folders[run])}))
@@ -71,6 +72,8 @@ def explain(
             if not as_json:
                 _print(summary_table(pairs))
             note(f"Every pair of runs: {path}")
+    if complaint := fonts.complaint():
+        note(complaint)
     if len(tasks) > 1:
         note(f"These are {len(tasks)} tasks: only runs with one data set, target and recipe are compared.")
     if failures:
@@ -114,5 +117,5 @@ def _echo(lines: list[str]) -> None:
 
 def _shown(cell: Cell) -> str:
     if isinstance(cell, float):
-        return f"{cell:.3f}" if 0.01 <= abs(cell) < 1e5 else f"{cell:.3g}"
+        return f"{cell:.3f}" if 0.01 <= abs(cell) < 1e5 else f"{cell:z.3g}"
     return "-" if cell is None else str(cell)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from gnnswap.explaining.tables import InsightTable, tables_of
 from gnnswap.insights import Insights
 from gnnswap.output import to_csv_text, whole_file, write_whole
 from gnnswap.plan.spec import RunSpec
+from gnnswap.report.fonts import Fonts
 from gnnswap.results.record import RESULT
 from gnnswap.results.store import Store
 
@@ -43,7 +45,7 @@ def summary_of(spec: RunSpec, insights: Insights) -> dict[str, Any]:
     }
 
 
-def write_explanation(spec: RunSpec, insights: Insights, folder: Path) -> None:
+def write_explanation(spec: RunSpec, insights: Insights, folder: Path, fonts: Fonts) -> None:
     _write_json(summary_of(spec, insights), folder / "insights.json")
     for name in _PARTS:  # a part that is refused now must not linger from before
         (folder / name).unlink(missing_ok=True)
@@ -52,10 +54,11 @@ def write_explanation(spec: RunSpec, insights: Insights, folder: Path) -> None:
     if insights.design:
         _write_json(insights.design.export, folder / "design.json")
     if insights.graph:
-        figure = draw_graph(insights.graph, f"{spec}: {spec.train_target} ({spec.data.labels} labels)")
-        for name in ("graph.png", "graph.pdf"):
-            with whole_file(folder / name) as draft:
-                figure.savefig(draft, dpi=150)
+        title = f"{spec}: {spec.train_target} ({spec.data.labels} labels)"
+        with fonts.drawing(partial(draw_graph, insights.graph, title)) as figure:
+            for name in ("graph.png", "graph.pdf"):
+                with whole_file(folder / name) as draft:
+                    figure.savefig(draft, dpi=150)
 
 
 def write_table(table: InsightTable, folder: Path) -> Path:

@@ -9,6 +9,7 @@ import networkx as nx
 import numpy as np
 
 _ASPECT = 1.5
+_BETWEEN_STAGES = 1.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,25 @@ def lay_out(nodes: int, edges: Sequence[tuple[int, int]], least_columns: int, ce
             points[column, 1] = top + (lanes - len(column)) / 2 + np.arange(len(column))
             rows[column] = row
         top += lanes + 0.5
+    return Layout(points, rows)
+
+
+def lay_out_stages(
+    stages: Sequence[str], edges: Sequence[tuple[int, int]], least_columns: int, cell_aspect: float
+) -> Layout:
+    """`stages` names each node's. Each starts a new row, and runs from left to right under the last."""
+    members = defaultdict(list)
+    for node, stage in enumerate(stages):
+        members[stage].append(node)
+    points, rows = np.zeros((len(stages), 2)), np.zeros(len(stages), int)
+    top, first_row = 0.0, 0
+    for nodes in members.values():
+        own = {node: index for index, node in enumerate(nodes)}
+        inside = [(own[source], own[target]) for source, target in edges if source in own and target in own]
+        part = lay_out(len(nodes), inside, least_columns, cell_aspect)
+        points[nodes], rows[nodes] = part.points + np.array([0, top]), part.rows + first_row
+        top = points[nodes, 1].max() + _BETWEEN_STAGES
+        first_row = 2 * (rows[nodes].max() // 2 + 1)  # an even row runs to the right
     return Layout(points, rows)
 
 

@@ -10,9 +10,10 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
-from matplotlib.patches import FancyArrowPatch
+from matplotlib.patches import FancyArrowPatch, Rectangle
+from matplotlib.path import Path
 
-from gnnswap.explaining.layout import lay_out
+from gnnswap.explaining.layout import Layout, lay_out, lay_out_stages
 from gnnswap.insights import ShownGraph
 from gnnswap.text import terminal_text
 
@@ -21,9 +22,9 @@ _NAMED = 10
 _KEY_INCHES = 3.2
 _BOX_INCHES = (1.75, 0.62)
 _DOT_INCHES = 0.17
-_MARGIN_INCHES = (0.3, 0.75, 0.85)  # at the sides, above and below
+_MARGIN_INCHES = (1.1, 0.75, 0.85)  # at the sides, above and below
 _LEAST_INCHES, _MOST_INCHES = 9.0, 24.0
-_UNSCORED = "#d9d9d9"
+_UNSCORED, _BAND = "#d9d9d9", "#f1f1f1"
 
 
 def draw_graph(graph: ShownGraph, title: str) -> Figure:
@@ -45,7 +46,7 @@ def draw_graph(graph: ShownGraph, title: str) -> Figure:
 
 
 def _boxes(graph: ShownGraph, scores: np.ndarray, colours: ScalarMappable) -> Figure:
-    points = lay_out(len(scores), graph.edges, 5, _BOX_INCHES[0] / _BOX_INCHES[1]).points
+    points = _layout(graph, 5, _BOX_INCHES[0] / _BOX_INCHES[1]).points
     figure, axes, _ = _canvas(points, _BOX_INCHES, 0)
     boxes = []
     for node, point, fill in zip(graph.nodes, points, colours.to_rgba(scores), strict=True):
@@ -61,7 +62,12 @@ def _boxes(graph: ShownGraph, scores: np.ndarray, colours: ScalarMappable) -> Fi
             parse_math=False,
         )
         boxes.append(text.get_bbox_patch())
+    stages = _stages(graph)
+    _shade_stages(axes, stages, points)
     for source, target in graph.edges:
+        if stages and stages[source] != stages[target] and _in_next_row(points, source, target):
+            axes.add_patch(_step_down(points[source], points[target]))
+            continue
         axes.add_patch(
             FancyArrowPatch(
                 tuple(points[source]),
@@ -79,6 +85,40 @@ def _boxes(graph: ShownGraph, scores: np.ndarray, colours: ScalarMappable) -> Fi
     return figure
 
 
+def _stages(graph: ShownGraph) -> list[str]:
+    stages = [node.stage for node in graph.nodes]
+    return stages if all(stages) else []
+
+
+def _layout(graph: ShownGraph, least_columns: int, cell_aspect: float) -> Layout:
+    if stages := _stages(graph):
+        return lay_out_stages(stages, graph.edges, least_columns, cell_aspect)
+    return lay_out(len(graph.nodes), graph.edges, least_columns, cell_aspect)
+
+
+def _shade_stages(axes: Axes, stages: list[str], points: np.ndarray) -> None:
+    width = points[:, 0].max() + 1
+    for stage in dict.fromkeys(stages):
+        heights = points[np.array(stages) == stage, 1]
+        corner, height = (-0.5, heights.min() - 0.5), np.ptp(heights) + 1
+        axes.add_patch(Rectangle(corner, width, height, color=_BAND, lw=0, zorder=0))
+        middle = (-0.5, corner[1] + height / 2)
+        style: dict[str, Any] = {"ha": "right", "va": "center", "fontsize": 8.5, "parse_math": False}
+        axes.annotate(_plain(stage, 14), middle, (-16, 0), textcoords="offset points", **style)
+
+
+def _in_next_row(points: np.ndarray, source: int, target: int) -> bool:
+    top, bottom = points[source, 1], points[target, 1]
+    return top < bottom and not ((top < points[:, 1]) & (points[:, 1] < bottom)).any()
+
+
+def _step_down(start: np.ndarray, end: np.ndarray) -> FancyArrowPatch:
+    """An arrow from one stage to the next, through the gap between them."""
+    gap = (start[1] + end[1]) / 2
+    corners = [(start[0], start[1] + 0.33), (start[0], gap), (end[0], gap), (end[0], end[1] - 0.33)]
+    return FancyArrowPatch(path=Path(corners), arrowstyle="-|>", mutation_scale=11, color="#555555")
+
+
 def _bend(points: np.ndarray, source: int, target: int) -> float:
     """The slightest arc that keeps an edge clear of the other boxes, or else the one that hits fewest."""
     inches = points * _BOX_INCHES * (1, -1)
@@ -94,7 +134,7 @@ def _bend(points: np.ndarray, source: int, target: int) -> float:
 
 
 def _dots(graph: ShownGraph, scores: np.ndarray, colours: ScalarMappable) -> Figure:
-    layout = lay_out(len(scores), graph.edges, 40, 1)
+    layout = _layout(graph, 40, 1)
     points, edges = layout.points, np.array(graph.edges, int).reshape(-1, 2)
     figure, axes, scale = _canvas(points, (_DOT_INCHES, _DOT_INCHES), _KEY_INCHES)
     segments: Any = points[edges]
@@ -103,7 +143,8 @@ def _dots(graph: ShownGraph, scores: np.ndarray, colours: ScalarMappable) -> Fig
     axes.add_collection(LineCollection(segments[~far], colors="#999999", linewidths=0.6))
     diameter = 72 * _DOT_INCHES * scale * np.where(np.isnan(scores), 0.35, 0.75)
     axes.scatter(points[:, 0], points[:, 1], diameter**2, colours.to_rgba(scores), linewidths=0, zorder=3)
-    for row in range(layout.rows.max() + 1):
+    _shade_stages(axes, _stages(graph), points)
+    for row in np.unique(layout.rows):
         middle = points[layout.rows == row, 1].mean()
         axes.text(
             points[:, 0].max() + 1.2 if row % 2 else -1.2,

@@ -1,4 +1,5 @@
 import io
+import itertools
 
 import numpy as np
 import pytest
@@ -45,6 +46,19 @@ def test_a_small_graph_names_every_node_in_its_colour():
     low, high, unscored = (text.get_bbox_patch().get_facecolor() for text in figure.axes[0].texts)
     assert sum(low) < sum(high)
     assert len(set(unscored[:3])) == 1
+
+
+@pytest.mark.parametrize("depths", [(2, 4, 3, 1), (30, 70, 5)], ids=["boxes", "dots"])
+def test_a_stage_shares_no_row_with_another_and_is_named(depths):
+    stages = [f"stage {number}" for number, depth in enumerate(depths) for _ in range(depth)]
+    nodes = [NodeImportance("", "", node, stage) for node, stage in enumerate(stages)]
+    axes = draw_graph(ShownGraph("g", nodes, chain(len(nodes)), ""), "").axes[0]
+    boxes = [text.get_position() for text in axes.texts[: len(nodes)]]
+    points = np.array(axes.collections[-1].get_offsets() if axes.collections else boxes)
+    parts = np.split(points, np.cumsum(depths)[:-1])
+    assert all(upper[:, 1].max() < lower[:, 1].min() for upper, lower in itertools.pairwise(parts))
+    assert [part[0, 0] for part in parts] == [0] * len(depths)
+    assert set(stages) <= {text.get_text() for text in axes.texts}
 
 
 def test_a_large_graph_names_its_extremes():

@@ -102,8 +102,9 @@ def test_norms_that_were_never_taught_to_rank_are_not_read(autobuild, explain):
     assert len(summary["hops"]) == 5
 
 
-def test_a_design_from_hops_that_do_not_rank_is_refused(short_run, explain):
+def test_subgraphs_and_a_design_from_hops_that_do_not_rank_are_refused(short_run, explain):
     summary = explain(short_run[1])
     assert max(hop["spearman"] for hop in summary["hops"]) < 0.3
-    assert (summary["design"], list(summary["refused"])) == (None, ["design"])
+    assert (summary["design"], list(summary["refused"])) == (None, ["subgraphs", "design"])
+    assert summary["subgraphs"] == 0
     assert {row["measure"] for row in summary["features"]} == {"effect on the prediction"}

@@ -1,4 +1,3 @@
-import csv
 import json
 from pathlib import Path
 
@@ -41,10 +40,17 @@ def test_scores_match_the_upstreams_loop_or_are_refused_with_the_reason(launcher
 
 
 @checkout
-def test_explain_exports_a_setting_for_every_layer(cli, short_run, generated, tmp_path):
-    cli("explain", short_run["path"], "--data", generated.data, "--out", tmp_path)
-    design = json.loads(next(tmp_path.rglob("design.json")).read_text())
+def test_explain_exports_a_setting_for_every_layer(launcher, short_run, generated):
+    design, places = launcher.call("support.qua_probes:design_and_places", Path(short_run["path"]), generated)
     assert len(design) == 287
     assert all(key.endswith(".weight_quantizer") and value in SETTINGS for key, value in design.items())
-    rows = list(csv.DictReader(next(tmp_path.rglob("subgraphs.csv")).read_text().splitlines()))
-    assert len({row["place"] for row in rows}) == 116
+    assert len(places) == 116
+
+
+@checkout
+def test_modules_scored_at_a_hop_that_does_not_rank_are_refused(cli, short_run, generated, tmp_path):
+    shown = cli("explain", short_run["path"], "--data", generated.data, "--out", tmp_path).stdout
+    summary = json.loads(next(tmp_path.rglob("insights.json")).read_text())
+    assert summary["hops"][0]["spearman"] < 0
+    assert (summary["subgraphs"], summary["design"]) == (0, None)
+    assert "No subgraphs: The norms at hop 0" in shown
