@@ -36,7 +36,7 @@ def is_runnable(page):
 
 @pytest.mark.parametrize("page", list(filter(is_runnable, PAGES[1:])), ids=name)
 def test_a_pages_commands_and_code_run(page, cli, settings, tmp_path, monkeypatch):
-    if page.name == "tutorial.md":
+    if page.name == "plugin.md":
         example = ROOT / "examples/gnn_as_kernel.py"
         if not checkout_path(Registry([example]).select([str(example)])[0].info.upstream, settings).exists():
             pytest.skip("no checkout: run `gnnswap fetch --plugin examples/gnn_as_kernel.py`")
@@ -82,11 +82,13 @@ def test_links_lead_somewhere(page):
 
 def test_the_command_line_reference_is_current(capsys):
     runpy.run_path(str(ROOT / "docs/cli_page.py"), run_name="__main__")
-    assert capsys.readouterr().out == (ROOT / "docs/cli.md").read_text(), "Run docs/cli_page.py again."
+    assert capsys.readouterr().out == (ROOT / "docs/reference/cli.md").read_text(), (
+        "Run docs/cli_page.py again."
+    )
 
 
 def test_the_findings_tables_are_those_of_the_published_records():
-    page = (ROOT / "docs/findings.md").read_text()
+    page = (ROOT / "docs/explanation/findings.md").read_text()
     tables = runpy.run_path(str(ROOT / "runs/study/tables.py"))["tables"]()
     assert tables
     assert [table for table in tables if table not in page] == []

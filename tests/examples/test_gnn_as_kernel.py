@@ -26,7 +26,7 @@ def test_it_is_short_and_uses_only_the_public_api():
 
 
 def test_the_tutorial_quotes_it_exactly():
-    blocks = (ROOT / "docs" / "tutorial.md").read_text().split("```py\n")[1:]
+    blocks = (ROOT / "docs/tutorials/plugin.md").read_text().split("```py\n")[1:]
     assert blocks
     for block in blocks:
         assert block.partition("```")[0] in EXAMPLE.read_text()

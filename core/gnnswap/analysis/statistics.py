@@ -41,7 +41,7 @@ class Luck:
 
 @dataclass(frozen=True)
 class Noise:
-    """The variance of a mean over seeds, in its parts. docs/statistics.md has the formulas."""
+    """The variance of a mean over seeds, in its parts. docs/explanation/statistics.md has the formulas."""
 
     seeds: float
     """From training and from the split. More seeds shrink it."""

@@ -20,7 +20,9 @@ plugins_option = click.option(
 _device_option = click.option("--device", help="cpu, cuda or cuda:N. [default: the free GPUs, else cpu]")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print each run's record on one line.")
 out_option = click.option("--out", type=FOLDER, default="runs", show_default=True, help="Where results go.")
-force_option = click.option("--force", is_flag=True, help="Run again what is already finished.")
+force_option = click.option(
+    "--force", is_flag=True, help="Run again what is finished, and discard saved training."
+)
 
 
 def with_settings(command: Command) -> Command:

@@ -48,7 +48,7 @@ class Evidence:
 
 @dataclass(frozen=True, kw_only=True)
 class Manifest:
-    """ensemble.json. docs/predicting.md describes each field."""
+    """ensemble.json. docs/how-to/predicting.md describes each field."""
 
     format: int = FORMAT
     subject: Subject

@@ -134,7 +134,7 @@ class ScriptNotes:
 
 @dataclass(frozen=True, kw_only=True)
 class Measured:
-    """What a kind of run returns. docs/results.md describes each section."""
+    """What a kind of run returns. docs/reference/results.md describes each section."""
 
     metrics: Scores = field(default_factory=dict)
     higher_is_better: dict[str, bool] = field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""Simulated studies, from records to the report's sentences. `-s` prints the rates in docs/statistics.md."""
+"""Simulated studies, from records to the report's sentences. `-s` prints the rates in docs/explanation/statistics.md."""
 
 import dataclasses
 import re
