@@ -1,4 +1,4 @@
-"""Prints docs/reference/cli.md from the command line itself: `python docs/cli_page.py > docs/reference/cli.md`."""
+"""Prints the command reference: `python docs/cli_page.py > docs/reference/cli.md`."""
 
 import inspect
 from collections.abc import Iterator

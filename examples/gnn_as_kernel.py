@@ -1,4 +1,4 @@
-"""GNNAsKernel (Zhao et al., ICLR 2022) as a gnnswap plugin. docs/tutorials/plugin.md builds this file step by step.
+"""GNNAsKernel (Zhao et al., ICLR 2022) as a gnnswap plugin. docs/tutorials/plugin.md builds it step by step.
 
 It swaps the layer of the repository's plain GNN (`model.mini_layers 0`), under its recipe for ZINC.
 """

@@ -1,4 +1,4 @@
-"""Prints the tables of docs/explanation/findings.md from the published records: `python runs/study/tables.py`."""
+"""Prints the tables of docs/explanation/findings.md: `python runs/study/tables.py`."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path

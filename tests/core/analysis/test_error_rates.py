@@ -1,4 +1,4 @@
-"""Simulated studies, from records to the report's sentences. `-s` prints the rates in docs/explanation/statistics.md."""
+"""Simulated studies, from records to verdicts. `-s` prints the rates in docs/explanation/statistics.md."""
 
 import dataclasses
 import re
