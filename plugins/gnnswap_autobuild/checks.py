@@ -79,7 +79,10 @@ def distance_from_stored_means(run: Run, graphs: Dataset) -> float:
 
 
 def shipped_predictor(run: Run) -> Any:
-    """Loaded strictly: the upstream's own loader passes over tensors that do not match."""
+    """Loaded strictly: the upstream's own loader passes over tensors that do not match.
+
+    The shipped checkpoints are GraphConv at width 128 with sum pooling, not the training script's GATv2.
+    """
     from ge_utils.model import make_predictor
 
     assert run.source

@@ -56,7 +56,7 @@ def describe() -> PluginInfo:
 
 @hookimpl
 def set_up() -> None:
-    stand_in("dgl", "torch_scatter")
+    stand_in("dgl", "torch_scatter")  # imported, but never called in training
 
 
 @hookimpl

@@ -29,6 +29,7 @@ def describe() -> PluginInfo:
         seam=Seam("torch_geometric.nn.GATv2Conv", Slot),  # `make_predictor` looks it up there by name
         default_dataset="pixart-proxy",
         families=tuple(denoiser.family for denoiser in DENOISERS),
+        # Not offered: the upstream's -boost and -reverse, which do nothing, and -fe_mlp, which went unused.
         options=(
             Option("fold", 0, "which fifth is scored; fold=0-4 makes a run of each", minimum=0, maximum=4),
             TrainSize(default=1.0),
@@ -58,7 +59,7 @@ def set_up() -> None:
     from gnnswap_autobuild.patches import install_soft_rank
 
     install_soft_rank()
-    stand_in("pytorchltr.loss")
+    stand_in("pytorchltr.loss")  # imported, but never called
 
 
 @hookimpl

@@ -88,7 +88,10 @@ def _places(features: np.ndarray) -> np.ndarray:
 
 
 def _fold(run: Run, merit: np.ndarray) -> Split:
-    """The upstream's own splitter, on a cache that holds only each graph's position and merit."""
+    """The upstream's own splitter, on a cache that holds only each graph's position and merit.
+
+    All folds share one seed. Unless five divides the number of graphs, a few may be in no test fold.
+    """
     from ge_utils.data_loader import CACHE_DIR, get_regress_train_test_data
 
     entries = [{"position": position, "acc": value} for position, value in enumerate(merit.tolist())]

@@ -8,6 +8,7 @@ class HeldLambdaRank(nn.Module):
     """The upstream's LambdaRank calls `backward` itself, just before its trainer zeroes the gradients.
 
     This lets it do so into a detached copy, and holds the result as a term that can join the loss.
+    Pairs keep the upstream's weights, which follow their true ranks from the worst, not the predicted ranks.
     """
 
     def __init__(self, lambdarank: nn.Module) -> None:

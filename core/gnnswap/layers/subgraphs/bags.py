@@ -24,7 +24,10 @@ class Bag:
 
 
 def ego_bag(structure: Structure, graph: np.ndarray, choose: Choose, check: Check) -> Bag:
-    """Outside a ball a node has no edges, so one row stands for its copies in all the balls that miss it."""
+    """Outside a ball a node has no edges, so one row stands for its copies in all the balls that miss it.
+
+    That equals the full bag, unless the base itself has dropout or batch norm, or pools over a graph.
+    """
     chosen = choose(graph)
     balls = structure.balls if chosen.all() else structure.balls.of(chosen)
     subgraphs = np.bincount(graph, chosen)[graph]
