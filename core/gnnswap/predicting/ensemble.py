@@ -48,17 +48,19 @@ class Evidence:
 
 @dataclass(frozen=True, kw_only=True)
 class Manifest:
-    """ensemble.json. docs/how-to/predicting.md describes each field."""
+    """ensemble.json. A format later than `FORMAT` is refused."""
 
     format: int = FORMAT
     subject: Subject
     members: tuple[str, ...]
+    """The models' result folders. Those of a refit have no predictions.csv."""
     held_out: Evidence
     refit_of: tuple[str, ...] = ()
     """For a refit: the runs that `held_out` was measured on."""
     plugin_files: dict[str, str] = field(default_factory=dict)
     """For each path under a member's `files`, where its copy is."""
     import_roots: tuple[str, ...] = ()
+    """The folders under `code` from which the plugins import their local modules."""
 
     def __post_init__(self) -> None:
         if not self.members:

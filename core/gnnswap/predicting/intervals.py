@@ -53,7 +53,11 @@ def spread(predictions: np.ndarray) -> np.ndarray:
 
 
 def calibrate(labels: np.ndarray, predictions: np.ndarray, log: bool, follow_spread: bool) -> Interval | None:
-    """None if there are too few graphs. A model's prediction is NaN for a graph that it did not hold out."""
+    """None if there are too few graphs. A model's prediction is NaN for a graph that it did not hold out.
+
+    Where the splits differ, each graph has the mean of only the models that held it out. A mean of fewer
+    models errs a little more, so the interval then tends to be slightly wide.
+    """
     by_all = np.isfinite(predictions).all(axis=0)
     # Only these show the very mean that a new graph gets, so they are used alone where they are most.
     if by_all.sum() >= max(FEWEST_GRAPHS, len(labels) / 2):
