@@ -76,7 +76,8 @@ def _plan_checks(
     planned = []
     for plugin, references in chosen.items():
         if not references and not only:
-            why, kind = "The plugin declares no such reference.", "published" if published else "parity"
+            kind = "published" if published else "parity"
+            why = f"The plugin declares no {'published figure' if published else 'parity check'}."
             planned.append(_Planned(Check("-", "skipped", why, plugin.info.name, kind)))
         planned += [
             _plan_check(context, plugin, layer_files, reference, overrides)

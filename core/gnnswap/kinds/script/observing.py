@@ -134,9 +134,11 @@ class Observer:
             for name in {cls.__module__ for cls in classes}
             if is_local(str(Path(getattr(module := sys.modules[name], "__file__", sys.argv[0])).absolute()))
         }
+        # An editable install adds an entry that names no folder.
+        searched = (str(Path(entry).resolve()) for entry in sys.path if Path(entry).exists())
         return Observed(
             directory=self._directory,
-            paths=tuple(path for entry in sys.path if is_local(path := str(Path(entry).resolve()))),
+            paths=tuple(path for path in searched if is_local(path)),
             files={
                 module_name(n): str(Path(getattr(m, "__file__", sys.argv[0])).resolve())
                 for n, m in modules.items()
