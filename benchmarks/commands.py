@@ -3,7 +3,7 @@
     python benchmarks/commands.py [--chemprop PROGRAM MODEL] [WORD ...]
 
 WORDs choose the rows whose names contain one of them. MODEL is any default model of `chemprop train`. All the
-rows take about half an hour. The ratio is of CPU times, summed over all of a command's processes.
+rows take about 25 minutes. The ratio is of CPU times, summed over all of a command's processes.
 """
 
 import argparse
