@@ -49,8 +49,12 @@ def chemprop(program: Path, file: Path) -> Result:
         command += ["--target-columns", "y", "--splits-column", "split", "--pytorch-seed", "0"]
         cost = measure([*command, "--accelerator", "cpu"], env=os.environ | _ONE_THREAD)
         truth = pd.read_csv(file).query("split == 'test'")
-        predicted = pd.read_csv(out / "model_0" / "test_predictions.csv")
-        assert len(truth) == len(predicted)
-        rmse = float(np.sqrt(np.mean((truth["y"].to_numpy() - predicted["y"].to_numpy()) ** 2)))
+        rmse = float(np.sqrt(np.mean((truth["y"] - chemprop_predictions(file)) ** 2)))
         kept.write_text(json.dumps(asdict(Result(rmse, cost.wall_seconds, cost.cpu_seconds))))
     return Result(**json.loads(kept.read_text()))
+
+
+def chemprop_predictions(file: Path) -> pd.Series:
+    """For the test rows of `file`, once `chemprop` has run on it."""
+    predicted = pd.read_csv(file.with_suffix(".chemprop") / "model_0" / "test_predictions.csv")
+    return predicted["y"].set_axis(pd.read_csv(file).query("split == 'test'").index)

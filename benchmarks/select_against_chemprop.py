@@ -2,8 +2,8 @@
 
     python benchmarks/select_against_chemprop.py --chemprop PATH/TO/chemprop [DATASET[:SPLITS] ...]
 
-Both are scored on all the test graphs. `select` is given only half of them, on which it calibrates its
-intervals, so the coverage is that of the other half.
+Both are scored on the test graphs that gnnswap does not refuse. `select` is given only half of them, on which
+it calibrates its intervals, so the coverage is that of the other half.
 """
 
 import argparse
@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from chemprop_peer import FIRST_SEED, SPLITS, chemprop, split_file
+from chemprop_peer import FIRST_SEED, SPLITS, chemprop, chemprop_predictions, split_file
 
 import gnnswap
 
@@ -30,7 +30,12 @@ def one_split(file: Path, given: argparse.Namespace) -> pd.DataFrame:
         print(answer, file=sys.stderr)
         with gnnswap.load_predictor(answer.path) as predictor:
             scored = predictor.predict(test["smiles"])
-    return scored.assign(y=test["y"], unseen=test.index.isin(unseen))
+    chemprop(given.chemprop, file)
+    return scored.assign(y=test["y"], theirs=chemprop_predictions(file), unseen=test.index.isin(unseen))
+
+
+def rmse(table: pd.DataFrame, column: str) -> float:
+    return ((table[column] - table["y"])[table["prediction"].notna()] ** 2).mean() ** 0.5
 
 
 if __name__ == "__main__":
@@ -45,8 +50,7 @@ if __name__ == "__main__":
     for name, _, count in (text.partition(":") for text in given.datasets):
         files = [split_file(name, FIRST_SEED + at, given.folder) for at in range(int(count or SPLITS[name]))]
         tables = [one_split(file, given) for file in files]
-        ours = np.mean([((table["prediction"] - table["y"]) ** 2).mean() ** 0.5 for table in tables])
-        theirs = np.mean([chemprop(given.chemprop, file).rmse for file in files])
+        ours, theirs = (np.mean([rmse(table, side) for table in tables]) for side in ("prediction", "theirs"))
         every = pd.concat(tables)
         unseen = every[every["unseen"]].dropna(subset="prediction")
         covered = unseen["y"].between(unseen["low"], unseen["high"]).mean()

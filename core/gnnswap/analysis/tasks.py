@@ -103,6 +103,9 @@ def group_tasks(records: Iterable[Record]) -> list[Task]:
     for title in sorted(by_title):
         settings = [setting for setting, _ in by_title[title]]
         varying = sorted(_varying(settings), key=_is_tuning)
+        releases = {(each.get("results_version"), repr(each.get("speed_patches"))) for each in settings}
+        if len(releases) == len(dict(releases)):  # the version tells them apart, and is shorter
+            varying = [key for key in varying if key != "speed_patches"]
         for setting, group in sorted(by_title[title], key=lambda pair: _order(pair[0], varying)):
             details = [_detail(setting, key) for key in varying if key in setting and not _is_tuning(key)]
             name = _name(setting, group[0].data.labels, [*details, *_tuning_details(setting, settings)])

@@ -28,6 +28,13 @@ def test_runs_that_differ_are_not_pooled_and_the_name_says_how(change, named):
     assert sum(named in found.task.name for found in tasks) == 1
 
 
+@pytest.mark.parametrize(("version", "named"), [({}, True), ({"results_version": 3}, False)])
+def test_speed_patches_are_named_unless_the_results_version_tells_the_tasks_apart(version, named):
+    patched = runs("gen", BASE, provenance={"speed_patches": ["new"], **version})
+    tasks = report_of([*runs("upstream", BASE), *patched]).tasks
+    assert len(tasks) == 2 and any("speed_patches" in found.task.name for found in tasks) == named
+
+
 def test_a_layer_whose_source_changed_is_another_layer():
     edited = runs("mine", shifted(0.1), provenance={"layer_sources": ["b"]})
     records = [*runs("upstream", BASE), *runs("mine", shifted(-0.1)), *edited]
