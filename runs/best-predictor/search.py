@@ -45,7 +45,7 @@ def search(graphs: int, sample: int, keys: dict, folder: Path) -> dict:
     means = gnnswap.compare(out).drop_duplicates("layer").set_index("layer")["mean"]
     return {
         **{"plugin": keys["plugin"], "graphs": graphs, "sample": sample, "layer": answer.layer},
-        **{"ensemble": answer.metrics["kendall_tau"], "one_model": means[answer.layer]},
+        **{"ensemble": answer.metrics["kendall_tau"], "one_model": means[answer.layer.partition(":")[0]]},
         **{"no_gnn": means.filter(["ridge", "trees"]).max(), "cpu_seconds": round(answer.cpu_seconds)},
         "recipe": " ".join(f"{key}={value}" for key, value in answer.recipe.items()),
     }

@@ -148,3 +148,7 @@ BUNDLED = (
         refine=rules.esan,
     ),
 )
+
+
+PLAIN_LAYERS = frozenset(layer.name for layer in BUNDLED)
+"""With their default options, these need no trial build."""

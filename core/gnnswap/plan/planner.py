@@ -14,12 +14,11 @@ from gnnswap.data.graphs import Dataset
 from gnnswap.data.info import FILE_OPTIONS_ONLY, DatasetInfo, FileOptions
 from gnnswap.data.structure import cyclic_graphs, is_directed
 from gnnswap.errors import Incompatible, InputError, unknown
-from gnnswap.layers.catalog import ALL
+from gnnswap.layers.catalog import ALL, PLAIN_LAYERS
 from gnnswap.layers.info import LayerChoice, Slot
 from gnnswap.metric_names import METRICS
 from gnnswap.options import Option, Value, parse_numbers, resolve_options
 from gnnswap.plan import staging
-from gnnswap.plan.quick import PLAIN_LAYERS
 from gnnswap.plan.request import Machine, Plan, PlanContext, Request, Search
 from gnnswap.plan.space import check_names, plan_tuning
 from gnnswap.plan.spec import RESULTS_VERSIONS, DataFileUse, DataSummary, Kind, Provenance, RunSpec

@@ -3,12 +3,9 @@
 import gc
 from collections.abc import Sequence
 
-from gnnswap.layers.catalog import BUNDLED
+from gnnswap.layers.catalog import PLAIN_LAYERS
 from gnnswap.plan.request import Plan, PlanContext, Request
 from gnnswap.plan.tuning import LAYER
-
-PLAIN_LAYERS = frozenset(layer.name for layer in BUNDLED)
-"""With their default options, these need no trial build."""
 
 
 def needs_torch(request: Request) -> bool:

@@ -4,8 +4,9 @@ import sys
 import pytest
 
 from gnnswap.layers.build import build_layer
+from gnnswap.layers.catalog import PLAIN_LAYERS
 from gnnswap.layers.info import UPSTREAM, Slot
-from gnnswap.plan.quick import PLAIN_LAYERS, needs_torch
+from gnnswap.plan.quick import needs_torch
 from gnnswap.plan.request import Request, Search
 from gnnswap.plugins.registry import Registry
 
