@@ -40,7 +40,8 @@ def describe() -> PluginInfo:
             TrainSize(default=78),
             Option("epochs", 300, "passes over the training set", minimum=1),
             Option("batch_size", 10, "graphs in a training step; a last partial batch is dropped", minimum=2),
-            Option("lr", 1e-4, "Adam's learning rate, before cosine decay", minimum=0, search="2e-5..2e-3"),
+            # At 2e-3 short trials still do well, but a full run can collapse.
+            Option("lr", 1e-4, "Adam's learning rate, before cosine decay", minimum=0, search="3e-5..5e-4"),
             Option("weight_decay", 1e-3, "Adam's weight decay", minimum=0),
         ),
         presets={
