@@ -8,9 +8,9 @@ import pandas as pd
 import gnnswap
 
 STUDY = Path(__file__).parent
-CONFIRM = STUDY.parent / "beat-pinat" / "confirm"
-PINAT_PUBLISHED = {78: 0.549, 156: 0.631, 469: 0.706}  # Table 1 of its paper
-NAMED = 4
+ANSWERS = STUDY.parent / "best-predictor" / "answers.csv"
+LAYERS = ("upstream", "mlp", "gat", "transformer", "gen", "sage", "cheb")
+LARGE = ("nnmeter", "hlsyn")
 SIGNS = {"better": " ▲", "worse": " ▼"}
 
 
@@ -22,79 +22,84 @@ def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 def tasks(compared: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
     """Each task's rows, under a short name."""
     for task, rows in compared.groupby("task", sort=False):
-        plugin, dataset = rows.iloc[0][["plugin", "dataset"]]
-        notes = {"edges=both": ", both", "epochs=3": ", shortened"}
-        yield f"`{plugin}` `{dataset}`" + "".join(note for key, note in notes.items() if key in task), rows
+        yield f"`{rows.plugin.iloc[0]}` `{rows.dataset.iloc[0]}`{', tuned' * task.endswith('tuned')}", rows
 
 
 def gap(row: pd.Series) -> str:
     return f"{row.difference:+.3f} ±{row.difference_high - row.difference:.3f}{SIGNS.get(row.verdict, '')}"
 
 
-def declared(compared: pd.DataFrame) -> str:
+def scores(results: pd.DataFrame, shown: Sequence[str]) -> str:
     rows = []
-    for name, task in tasks(compared):
-        if len(pairs := task[task.role == "declared"]):
-            rows.append([name, int(pairs.pairs.min()), *(gap(pair) for _, pair in pairs.iterrows())])
-    return markdown(["Task", "Seeds", "gen - gat", "gen - gatv2", "gen - transformer"], rows)
+    for name, task in tasks(gnnswap.compare(results, comparisons=[("gen", "gat"), ("gen", "transformer")])):
+        cells = {
+            row.layer: ("**{:.3f}**" if row.tied else "{:.3f}").format(row.mean) + SIGNS.get(row.verdict, "")
+            for row in task[task.role == "layer"].itertuples()
+        }
+        no_gnn = f"{task[task.role == 'context']['mean'].max():.3f}"
+        declared = (gap(pair) for _, pair in task[task.role == "declared"].iterrows())
+        rows.append([name, *(cells.get(layer, "") for layer in shown), no_gnn, *declared])
+    return markdown(["Task", *shown, "No GNN", "gen - gat", "gen - transformer"], rows)
+
+
+def by_size(results: pd.DataFrame) -> str:
+    rows = []
+    for name, task in tasks(gnnswap.compare(results, by="size")):
+        cells = []
+        for part, means in task[task.role == "part"].groupby("part", sort=False):
+            tau = means.set_index("layer")["mean"].filter(LAYERS)
+            cells.append(f"{part}: {tau.idxmax()}, {tau.gen - tau.transformer:+.3f}")
+        rows.append([name, *cells, *[""] * (5 - len(cells))])
+    return markdown(["Task", "Smallest graphs", "", "", "", "Largest graphs"], rows)
+
+
+def predictors(answers: pd.DataFrame) -> str:
+    rows = []
+    for (graphs, plugin), found in answers.groupby(["graphs", "plugin"]):
+        each = ", ".join(map("{:.3f}".format, found.ensemble))
+        means = (f"{found[column].mean():.3f}" for column in ("one_model", "no_gnn"))
+        rows.append(
+            [
+                graphs,
+                f"`{plugin}`",
+                ", ".join(found.layer),
+                each,
+                *means,
+                f"{found.cpu_seconds.mean() / 60:.1f}",
+            ]
+        )
+    return markdown(["Graphs", "Host", "Layer", "Ensemble", "One model", "No GNN", "CPU minutes"], rows)
 
 
 def leaders(compared: pd.DataFrame) -> str:
     rows = []
     for name, task in tasks(compared):
-        layers, context = task[task.role == "layer"], task[task.role == "context"].iloc[0]
-        first, rivals = layers.iloc[0], layers.layer.iloc[1:][layers.tied.iloc[1:].astype(bool)]
-        rivals = ", ".join(rivals) if 0 < len(rivals) <= NAMED else f"{len(rivals)} of {len(layers) - 1}"
-        upstream = layers.set_index("layer").adjusted_mean["upstream"]
-        scores = (f"{first.layer} {first.adjusted_mean:.3f}", rivals, f"{upstream:.3f}")
-        rows.append([name, len(layers), *scores, f"{context.layer} {context.adjusted_mean:.3f}"])
-    return markdown(["Task", "Layers", "Leads", "Others in the running", "upstream", "No GNN"], rows)
+        layers, context = task[task.role == "layer"].set_index("layer"), task[task.role == "context"].iloc[0]
+        leader, rivals = layers.index[0], f"{layers.tied.iloc[1:].sum()} of {len(layers) - 1}"
+        tau = layers.adjusted_mean.map("{:.3f}".format)
+        rows.append([name, f"{leader} {tau[leader]}", rivals, tau.upstream, f"{context.adjusted_mean:.3f}"])
+    return markdown(["Task", "Best mean", "Others that could be best", "upstream", "No GNN"], rows)
 
 
 def costs(compared: pd.DataFrame) -> str:
     """Ratios within a task, as tasks differ a hundredfold."""
     layers = compared[compared.role == "layer"].set_index(["layer", "task"])
-    layers = layers[["latency_ms_per_graph", "train_seconds", "layer_parameters", "peak_memory_mb"]]
-    rows = []
-    for layer, ratios in layers.div(layers.loc["gat"], level="task").dropna().groupby("layer"):
-        latency = ratios.latency_ms_per_graph
-        medians = [f"{ratio:.1f}" for ratio in ratios.median()]
-        rows.append((latency.median(), [layer, f"{latency.min():.1f} to {latency.max():.1f}", *medians]))
-    header = ["Layer", "Latency, range", "Latency", "Training time", "Layer parameters", "Peak memory"]
-    return markdown(header, (row for _, row in sorted(rows) if row[0] not in ("upstream", "gat")))
-
-
-def reverse_edges(results: pd.DataFrame) -> str:
-    runs = results[results.plugin == "pyg"]
-    tau = runs.pivot(index=["dataset", "layer", "seed"], columns="recipe.edges", values="kendall_tau")
-    gains = (tau.both - tau.host).groupby(["dataset", "layer"]).mean().unstack()
-    shown = ["gcn", "sage", "gin", "gat", "gatv2", "transformer", "gen"]
-    rows = ([f"`{name}`", *map("{:+.3f}".format, row)] for name, row in gains[shown].dropna().iterrows())
-    return markdown(["Data set", *shown], rows)
-
-
-def against_pinat(results: pd.DataFrame) -> str:
-    rows = []
-    for (size, plugin), runs in results.groupby(["train_graphs", "plugin"]):
-        compared = gnnswap.compare(runs).set_index("layer")
-        layer = compared.loc[runs.layer.iloc[0]]
-        score = f"{layer['mean']:.3f} ±{layer.high - layer['mean']:.3f}"
-        context = f"{compared.loc['ridge', 'mean']:.3f}"
-        cost = (f"{layer.train_seconds:.1f}", f"{layer.latency_ms_per_graph:.2f}")
-        names = (f"`{plugin}` {layer.name}", layer.seeds)
-        rows.append([size, PINAT_PUBLISHED[size], *names, score, context, *cost])
-    header = ["Graphs", "Published", "Choice", "Fresh seeds", "Tau", "Ridge", "Training, s", "ms a graph"]
-    return markdown(header, rows)
+    layers = layers[["latency_ms_per_graph", "train_seconds", "layer_parameters"]]
+    ratios = layers.div(layers.loc["gat"], level="task").dropna().groupby("layer").median()
+    ratios = ratios.drop(["upstream", "gat"]).sort_values("latency_ms_per_graph").map("{:.1f}".format)
+    return markdown(["Layer", "Latency", "Training time", "Layer parameters"], ratios.itertuples())
 
 
 def tables() -> list[str]:
-    compared, results = gnnswap.compare(STUDY), gnnswap.load_results(STUDY)
+    results = gnnswap.load_results(STUDY)
+    # study.toml's seeds start at 20, and those of first-release.toml end at 9.
+    first_release, large = results.seed < 20, results.dataset.isin(LARGE)
     return [
-        declared(compared),
-        leaders(compared),
-        reverse_edges(results),
-        costs(compared),
-        against_pinat(gnnswap.load_results(CONFIRM)),
+        scores(results[~first_release & ~large], LAYERS),
+        scores(results[large], LAYERS[:5]),
+        by_size(results[large]),
+        predictors(pd.read_csv(ANSWERS)),
+        *(table(gnnswap.compare(results[first_release])) for table in (leaders, costs)),
     ]
 
 
