@@ -1,5 +1,6 @@
 """Prints the tables of docs/explanation/findings.md: `python runs/study/tables.py`."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -19,6 +20,12 @@ def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return "\n".join([lines[0], "|---" * len(header) + "|", *lines[1:]])
 
 
+def compare(results: pd.DataFrame) -> pd.DataFrame:
+    """With the declared comparisons whose layers were run."""
+    pairs = json.loads((STUDY / "comparisons.json").read_text())
+    return gnnswap.compare(results, comparisons=[(a, b) for a, b in pairs if {a, b} <= {*results.layer}])
+
+
 def tasks(compared: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
     """Each task's rows, under a short name."""
     for task, rows in compared.groupby("task", sort=False):
@@ -31,7 +38,7 @@ def gap(row: pd.Series) -> str:
 
 def scores(results: pd.DataFrame, shown: Sequence[str]) -> str:
     rows = []
-    for name, task in tasks(gnnswap.compare(results, comparisons=[("gen", "gat"), ("gen", "transformer")])):
+    for name, task in tasks(compare(results)):
         cells = {
             row.layer: ("**{:.3f}**" if row.tied else "{:.3f}").format(row.mean) + SIGNS.get(row.verdict, "")
             for row in task[task.role == "layer"].itertuples()
@@ -99,7 +106,7 @@ def tables() -> list[str]:
         scores(results[large], LAYERS[:5]),
         by_size(results[large]),
         predictors(pd.read_csv(ANSWERS)),
-        *(table(gnnswap.compare(results[first_release])) for table in (leaders, costs)),
+        *(table(compare(results[first_release])) for table in (leaders, costs)),
     ]
 
 
