@@ -217,7 +217,7 @@ def _tuning(
             str(layer) not in PLAIN_LAYERS or any(LAYER + name in search.ranges for name in changed)
         ):
             choose_layers([text], registry)
-        info.seam_for({**recipe, **values}, registry.layer(text))
+        info.seam_for({**recipe, **values}, registry.layer(text) if changed else layer)
         if info.check:
             info.check(dataset, {**recipe, **values})
     return tuning

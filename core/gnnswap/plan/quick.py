@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from gnnswap.layers.catalog import PLAIN_LAYERS
 from gnnswap.plan.request import Plan, PlanContext, Request
 from gnnswap.plan.tuning import LAYER
+from gnnswap.plugins.registry import is_file
 
 
 def needs_torch(request: Request) -> bool:
     """Whether planning is likely to import it. A wrong guess costs only time."""
     if request.search and any(name.startswith(LAYER) for name in request.search.ranges):
         return True
-    has_file = any("." in name for name in request.plugins)
+    has_file = any(map(is_file, request.plugins))
     return has_file or not {*map(str.lower, request.layers)} <= {"all", *PLAIN_LAYERS}
 
 
